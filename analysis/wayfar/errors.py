@@ -1,0 +1,16 @@
+"""The one error that users are meant to see."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input. The message names the file, the key or line, and what was expected."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, or else all of them."""
+    names = list(known)
+    if nearest := difflib.get_close_matches(word, names, n=1):
+        return f"did you mean {nearest[0]}?"
+    return f"expected one of {', '.join(names)}" if names else "there are none"

@@ -1,0 +1,1 @@
+"""Users' files, read into columns in metres and seconds with Z up."""

@@ -1,0 +1,54 @@
+"""What every reader returns, whatever the file's format."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A text column: for each row an index into `names`, or -1 where the row has none."""
+
+    codes: NDArray[np.int32]
+    names: list[str]
+
+
+@dataclass(frozen=True)
+class ObjectTable:
+    """A world's objects. A column that the file lacks is None."""
+
+    low: NDArray[np.float64]  # (count, 3)
+    high: NDArray[np.float64]
+    bytes: NDArray[np.int64]
+    components: NDArray[np.int32] | None = None
+    visual_size: NDArray[np.float64] | None = None  # NaN: the box's longest side
+    always_loaded: NDArray[np.bool_] | None = None
+    by_center: NDArray[np.bool_] | None = None  # placed by its centre under either placement
+    name: Labels | None = None
+    kind: Labels | None = None
+    grid: Labels | None = None
+    data_layer: Labels | None = None
+    cluster: Labels | None = None
+    asset: Labels | None = None
+    asset_bytes: NDArray[np.int64] | None = None  # one for each of asset.names
+    assumed_bytes: int = 0  # the part of the total that no file gave
+
+
+@dataclass(frozen=True)
+class RouteTable:
+    """One source's samples. Time starts at 0 and never falls; two samples at one time are a teleport."""
+
+    time_s: NDArray[np.float64]
+    position: NDArray[np.float64]  # (count, 3)
+    yaw_deg: NDArray[np.float64] | None = None  # from +x towards +y
+    pitch_deg: NDArray[np.float64] | None = None  # up is positive
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """All that a scenario's files hold, in one frame."""
+
+    objects: ObjectTable | None
+    routes: dict[str, RouteTable]  # by source name
+    notes: list[str] = field(default_factory=list)  # what was assumed or left out, for the user

@@ -1,0 +1,1 @@
+"""The one source of scenario keys, their defaults, limits and reference text."""

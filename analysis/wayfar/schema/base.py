@@ -1,0 +1,59 @@
+"""The model and the value types that every table of a scenario is made of."""
+
+import math
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, Strict
+
+MAX_COORDINATE_M = 1e10
+MAX_OBJECTS = 50_000_000
+MAX_BYTES = 10**13
+MAX_DURATION_S = 1e7
+
+
+class Table(BaseModel):
+    """A TOML table. The string under a field is its entry in the key reference."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+
+class PathMark:
+    """Marks a string as a path, which is resolved against the file that names it."""
+
+
+def _whole(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _whole_or_inf(value: float) -> float:
+    if value == math.inf:
+        return value
+    if value != int(value):
+        raise ValueError("expected a whole number or inf")
+    return int(value)
+
+
+def _with_z(value: Any) -> Any:
+    return [*value, 0] if isinstance(value, list | tuple) and len(value) == 2 else value
+
+
+Number = Annotated[float, Strict()]
+Whole = Annotated[int, Strict(), BeforeValidator(_whole)]
+Flag = Annotated[bool, Strict()]
+FilePath = Annotated[str, PathMark()]
+
+Coordinate = Annotated[Number, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
+Point = Annotated[tuple[Coordinate, Coordinate, Coordinate], BeforeValidator(_with_z)]
+Length = Annotated[Number, Field(ge=0, le=MAX_COORDINATE_M)]
+Size = Annotated[Number, Field(gt=0, le=MAX_COORDINATE_M)]
+Speed = Annotated[Number, Field(gt=0, le=MAX_COORDINATE_M)]
+Angle = Annotated[Number, Field(ge=-3600, le=3600)]
+Seconds = Annotated[Number, Field(ge=0, le=MAX_DURATION_S)]
+Milliseconds = Annotated[Number, Field(ge=0, le=1e6)]
+Share = Annotated[Number, Field(ge=0, le=1)]
+Bytes = Annotated[Whole, Field(ge=0, le=MAX_BYTES)]
+
+# For every limit, inf means none.
+Limit = Annotated[Number, Field(ge=0)]
+PositiveLimit = Annotated[Number, Field(gt=0)]
+CountLimit = Annotated[Number, Field(ge=1), AfterValidator(_whole_or_inf)]
