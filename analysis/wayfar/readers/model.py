@@ -15,6 +15,33 @@ class Labels:
 
 
 @dataclass(frozen=True)
+class GeoFrame:
+    """The place on Earth, in degrees, from which x runs east and y north."""
+
+    lon: float
+    lat: float
+
+
+@dataclass(frozen=True)
+class LoggedGrid:
+    """A grid as an engine's log states it. What the log leaves out is None."""
+
+    cell_size_m: float | None = None
+    range_m: float | None = None
+
+
+@dataclass(frozen=True)
+class LoggedCell:
+    """The cell in which an engine put an object."""
+
+    grid: str
+    promotion: int
+    x: int
+    y: int
+    z: int | None  # None where the cell's name has no z
+
+
+@dataclass(frozen=True)
 class ObjectTable:
     """A world's objects. A column that the file lacks is None."""
 
@@ -33,6 +60,10 @@ class ObjectTable:
     asset: Labels | None = None
     asset_bytes: NDArray[np.int64] | None = None  # one for each of asset.names
     assumed_bytes: int = 0  # the part of the total that no file gave
+    frame: GeoFrame | None = None  # set if the file is in longitude and latitude
+    logged_grids: dict[str, LoggedGrid] = field(default_factory=dict)
+    logged_cells: dict[int, LoggedCell] = field(default_factory=dict)  # by row
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -43,6 +74,8 @@ class RouteTable:
     position: NDArray[np.float64]  # (count, 3)
     yaw_deg: NDArray[np.float64] | None = None  # from +x towards +y
     pitch_deg: NDArray[np.float64] | None = None  # up is positive
+    # What a profiler measured, one value per sample, by names that end in their unit.
+    measured: dict[str, NDArray[np.float64]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

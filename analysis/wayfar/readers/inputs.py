@@ -1,0 +1,25 @@
+"""The way in to the readers. Every spec passed here has `file` set."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from wayfar.readers.costs import with_costs
+from wayfar.readers.formats import read_object_draft
+from wayfar.readers.model import Inputs, ObjectTable
+from wayfar.readers.routes import read_routes
+from wayfar.schema.inputs import ObjectFile, RouteFile
+
+__all__ = ["read_inputs", "read_objects", "read_routes"]
+
+
+def read_objects(spec: ObjectFile) -> ObjectTable:
+    """A world, with its geographic frame and its notes."""
+    path = Path(str(spec.file))
+    return with_costs(path, read_object_draft(path, spec), spec)
+
+
+def read_inputs(objects: ObjectFile | None, routes: Mapping[str, RouteFile]) -> Inputs:
+    """A world and the routes through it, in one frame."""
+    world = None if objects is None else read_objects(objects)
+    tables, notes = read_routes(routes, world)
+    return Inputs(world, tables, (world.notes if world else []) + notes)
