@@ -143,4 +143,4 @@ def _asset_bytes(path: Path, draft: ObjectDraft) -> NDArray[np.int64] | None:
     used = np.unique(assets.codes[assets.codes >= 0])
     if lacking := [quote(assets.names[code]) for code in used[np.isnan(sizes[used])]]:
         draft.notes.append(f"{path.name}: no asset_bytes for {some(lacking)}; assumed 0")
-    return np.nan_to_num(sizes[:-1]).astype(np.int64)
+    return np.array(np.nan_to_num(sizes[:-1]), np.int64)

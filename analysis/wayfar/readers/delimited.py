@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +20,7 @@ from wayfar.readers.sheet import Sheet, to_cells
 from wayfar.readers.text import quote, some
 from wayfar.schema.base import MAX_OBJECTS
 
-_DELIMITERS = ",;\t| "
+_DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 100
 _HEADER_WITHIN_CHARACTERS = 1_000_000
 
@@ -104,20 +104,16 @@ def _find_header(
     """The first line that names enough columns; failing that, the likeliest, for the message."""
     lines = text[:_HEADER_WITHIN_CHARACTERS].split("\n")[:_HEADER_WITHIN_LINES]
     candidates = []
-    # Spaces come last, or a title such as "x y z of the player" would pass for the header.
-    for delimiters in (_DELIMITERS[:-1], _DELIMITERS[-1]):
-        for number, line in enumerate(lines, 1):
-            for delimiter in delimiters if line.strip() else ():
-                row = [line[: csv.field_size_limit()]]
-                headers = next(csv.reader(row, delimiter=delimiter, skipinitialspace=True))
-                found = find_columns(headers, fields, names)
-                rank = (_has_layout(found, layouts), delimiter != " " and len(headers) > 1, len(found))
-                candidates.append((rank, number, headers, delimiter))
-            if any(rank[0] for rank, *_ in candidates[-len(delimiters) :]):
-                break
-        else:
-            continue
-        break
+    # Spaces come last, or a title such as "x y of the player" would pass for the header.
+    for delimiters, (number, line) in product((_DELIMITERS, " "), enumerate(lines, 1)):
+        for delimiter in delimiters if line.strip() else ():
+            row = [line[: csv.field_size_limit()]]
+            headers = next(csv.reader(row, delimiter=delimiter, skipinitialspace=True))
+            found = find_columns(headers, fields, names)
+            rank = (_has_layout(found, layouts), delimiter != " " and len(headers) > 1, len(found))
+            candidates.append((rank, number, headers, delimiter))
+        if any(is_header for (is_header, _, _), *_ in candidates):
+            break
     if not candidates:
         raise InputError(f"{path}: the file is empty; expected a header and rows")
     _, number, headers, delimiter = max(candidates, key=lambda candidate: candidate[0])

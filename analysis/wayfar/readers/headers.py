@@ -81,9 +81,11 @@ def find_columns(
 ) -> dict[str, list[Column]]:
     """For each field that is present, the columns that name it equally well."""
     whole = [squash(header) for header in headers]
-    taken = {squash(header) for header in columns.values()}
+    taken = {squash(header) for header in columns.values() if header}
     found = {}
     for name, wanted in fields.items():
+        if columns.get(name) == "":
+            continue
         split = [_split_unit(header, wanted.units) for header in headers]
         for key in map(squash, [columns[name]] if name in columns else [name, *wanted.aliases]):
             matches = [
@@ -104,7 +106,7 @@ def choose_columns(
     """The one column of each field that is present."""
     found = find_columns(headers, fields, columns)
     for name, header in columns.items():
-        if name not in found:
+        if header and name not in found:
             hint = suggest(header, [known.strip() for known in headers])
             raise InputError(f"{where}: columns.{name} names {quote(header)}, which is not there; {hint}")
     for name, (first, *others) in found.items():

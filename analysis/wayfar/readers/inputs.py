@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from wayfar.readers.costs import with_costs
-from wayfar.readers.formats import read_object_draft
+from wayfar.readers.formats import files_named_in, read_object_draft
 from wayfar.readers.model import Inputs, ObjectTable
 from wayfar.readers.routes import read_routes
 from wayfar.schema.inputs import ObjectFile, RouteFile
 
-__all__ = ["read_inputs", "read_objects", "read_routes"]
+__all__ = ["other_files", "read_inputs", "read_objects", "read_routes"]
 
 
 def read_objects(spec: ObjectFile) -> ObjectTable:
@@ -23,3 +23,8 @@ def read_inputs(objects: ObjectFile | None, routes: Mapping[str, RouteFile]) -> 
     world = None if objects is None else read_objects(objects)
     tables, notes = read_routes(routes, world)
     return Inputs(world, tables, (world.notes if world else []) + notes)
+
+
+def other_files(spec: ObjectFile) -> list[Path]:
+    """The files that a world needs and no key names: a manifest's tiles, of which only the size counts."""
+    return files_named_in(Path(str(spec.file)), spec)

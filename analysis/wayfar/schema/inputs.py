@@ -17,7 +17,7 @@ class InputFile(Table):
     unit: Literal["m", "cm", "mm", "km", "ft"] = "m"
     """The file's unit of length, where its headers state none."""
     columns: dict[str, str] = Field(default={})
-    """The file's name for each column, such as `{ x = "PosX" }`."""
+    """The file's name for each column, such as `{ x = "PosX" }`; "" leaves a column unread."""
 
 
 class KindCosts(Table):

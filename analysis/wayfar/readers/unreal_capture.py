@@ -1,0 +1,121 @@
+"""Captures of Unreal's CSV profiler: the camera's route, and the streaming that was measured on it."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from wayfar.errors import InputError
+from wayfar.readers.drafts import RouteDraft, RouteDrafts
+from wayfar.readers.headers import LENGTH, Column, Field
+from wayfar.readers.numerals import decimal_mark
+from wayfar.readers.sheet import Sheet, to_cells
+
+_HEADER = re.compile(r'\s*"?EVENTS"? *[,;\t]', re.IGNORECASE)
+_POSITION = ("View/PosX", "View/PosY", "View/PosZ")
+_FORWARD = ("View/ForwardX", "View/ForwardY", "View/ForwardZ")
+_MEASURED = {
+    "frame_ms": "FrameTime",
+    "levels_loading": "LevelStreaming/NumLevelsLoading",
+    "add_to_world_ms": "Exclusive/GameThread/AddToWorld",
+    "remove_from_world_ms": "Exclusive/GameThread/RemoveFromWorld",
+    "garbage_collection_ms": "Exclusive/GameThread/GarbageCollection",
+    "memory_mb": "PhysicalUsedMB",
+}
+_FIELDS = dict.fromkeys(_POSITION, Field(LENGTH)) | dict.fromkeys((*_FORWARD, *_MEASURED.values()), Field())
+_MB_PER_MIB = 2**20 / 1e6
+
+
+def is_capture(text: str) -> bool:
+    return _HEADER.match(text) is not None and "frametime" in text.lower()
+
+
+def read_capture(path: Path, text: str, notes: list[str]) -> RouteDrafts:
+    sheet = _read_frames(path, text, notes)
+    frame_ms = sheet.numbers("FrameTime")
+    sheet.require(frame_ms >= 0, "FrameTime", "0 or more milliseconds")
+    time_s = np.concatenate([[0.0], np.cumsum(frame_ms[:-1])]) / 1000
+    position = np.column_stack([sheet.coordinates(name, "cm", optional=True) for name in _POSITION])
+
+    # Early rows are short of the camera's columns, and a frame with no camera has zeros in all of them.
+    has_view = ~np.isnan(position).any(axis=1)
+    forward = None
+    if all(name in sheet for name in _FORWARD):
+        forward = np.nan_to_num(np.column_stack([sheet.numbers(name, optional=True) for name in _FORWARD]))
+        if forward.any():
+            has_view &= forward.any(axis=1) | position.any(axis=1)
+        else:
+            forward = None
+    if not has_view.any():
+        raise InputError(f"{path}: no frame has a camera position; expected values under View/PosX")
+    if not has_view.all():
+        notes.append(
+            f"{path.name}: {(~has_view).sum():,} frames have no camera position; it stands still there"
+        )
+    shown = np.maximum.accumulate(np.where(has_view, np.arange(sheet.count), has_view.argmax()))
+
+    yaw_deg = pitch_deg = None
+    if forward is not None:
+        x, y, z = forward[shown].T
+        yaw_deg, pitch_deg = np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.hypot(x, y)))
+    measured = {
+        name: np.nan_to_num(sheet.numbers(header, optional=True))
+        for name, header in _MEASURED.items()
+        if header in sheet
+    }
+    if "memory_mb" in measured:
+        measured["memory_mb"] *= _MB_PER_MIB
+    draft = RouteDraft(
+        position[shown], sheet.where, time_s, yaw_deg=yaw_deg, pitch_deg=pitch_deg, measured=measured
+    )
+    return {"": draft}
+
+
+def _read_frames(path: Path, text: str, notes: list[str]) -> Sheet:
+    # Lines are split by hand: the profiler quotes nothing, and its events and metadata hold stray quotes.
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip(" \t,;")]
+    header_line, header = lines[0]
+    delimiter = next(mark for mark in header if mark in ",;\t")
+    frames = []
+    is_closed = False
+    for number, line in lines[1:]:
+        if _HEADER.match(line):
+            header, is_closed = line, True  # it has the columns that were added on the way
+        elif re.match(r'"?\[\w+\]"?' + delimiter, line) and (is_closed or number == lines[-1][0]):
+            is_closed = True
+        elif is_closed:
+            raise InputError(f"{path}, line {number}: expected no frames after the closing header")
+        else:
+            frames.append((number, line))
+
+    headers = [name.strip(' "').casefold() for name in header.split(delimiter)]
+    columns = {
+        name: Column(headers.index(name.casefold()), name, None)
+        for name in _FIELDS
+        if name.casefold() in headers
+    }
+    if lacking := [name for name in ("FrameTime", *_POSITION) if name not in columns]:
+        raise InputError(
+            f"{path}, line {header_line}: this capture has no {', '.join(lacking)}; "
+            "expected one taken while a player's camera is in the world"
+        )
+    if frames and not is_closed:
+        before, last = (line.count(delimiter) for _, line in [(header_line, header), *frames][-2:])
+        ends_in_a_value = any(column.index == last for column in columns.values())
+        if last < before or (ends_in_a_value and not text.endswith("\n")):
+            notes.append(f"{path.name}: left out line {frames.pop()[0]}, where the capture was cut off")
+    if not frames:
+        raise InputError(f"{path}, line {header_line}: expected frames under this header")
+
+    texts: dict[str, list[str | None]] = {name: [] for name in columns}
+    for number, line in frames:
+        row = line.split(delimiter)
+        if is_closed and len(row) > len(headers) and any(row[len(headers) :]):
+            raise InputError(
+                f"{path}, line {number}: found {len(row)} cells; expected at most {len(headers)}"
+            )
+        for name, column in columns.items():
+            texts[name].append(row[column.index].strip('"') if column.index < len(row) else None)
+    cells = {name: to_cells(column) for name, column in texts.items()}
+    mark = decimal_mark(cells.values()) or "."
+    return Sheet(path, len(frames), _FIELDS, columns, cells, lambda row: f"line {frames[row][0]}", mark)
