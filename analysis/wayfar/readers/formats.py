@@ -25,7 +25,7 @@ _TABLE_KEYS = ("up", "unit", "columns", "time_unit")
 
 def read_object_draft(path: Path, spec: ObjectFile) -> ObjectDraft:
     text = read_text(path)
-    if _JSON.match(text):
+    if _is_json(path, text):
         document = parse_json(path, text)
         if not is_geojson(document):
             return read_manifest(path, document, spec)
@@ -44,7 +44,7 @@ def read_route_drafts(path: Path, spec: RouteFile, notes: list[str]) -> RouteDra
     if _XML.match(text):
         _refuse_keys(path, spec, "GPX", _TABLE_KEYS)
         return read_gpx(path, text, spec, notes)
-    if _JSON.match(text) and is_geojson(document := parse_json(path, text)):
+    if _is_json(path, text) and is_geojson(document := parse_json(path, text)):
         _refuse_keys(path, spec, "GeoJSON", _TABLE_KEYS)
         return read_geojson_route(path, document, notes)
     if is_capture(text):
@@ -53,7 +53,7 @@ def read_route_drafts(path: Path, spec: RouteFile, notes: list[str]) -> RouteDra
     if is_bookmarks(text):
         _refuse_keys(path, spec, "a BugItGo list", _TABLE_KEYS, own_unit="cm")
         return read_bookmarks(path, text, notes)
-    if _JSON.match(text) or is_log(text):
+    if _is_json(path, text) or is_log(text):
         raise InputError(
             f"{path}: expected a route: a table, GPX, GeoJSON, an Unreal capture or BugItGo lines"
         )
@@ -62,9 +62,13 @@ def read_route_drafts(path: Path, spec: RouteFile, notes: list[str]) -> RouteDra
 
 def files_named_in(path: Path, spec: ObjectFile) -> list[Path]:
     text = read_text(path)
-    if _JSON.match(text) and not is_geojson(document := parse_json(path, text)):
+    if _is_json(path, text) and not is_geojson(document := parse_json(path, text)):
         return manifest_files(path, document, spec)
     return []
+
+
+def _is_json(path: Path, text: str) -> bool:
+    return path.suffix.lower() in (".json", ".geojson") or _JSON.match(text) is not None
 
 
 def _refuse_keys(path: Path, spec: InputFile, what: str, keys: tuple[str, ...], own_unit: str = "m") -> None:

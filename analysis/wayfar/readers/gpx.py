@@ -87,7 +87,7 @@ def _runs(path: Path, text: str, notes: list[str]) -> tuple[str, list[tuple[str 
 def _read_times(
     points: list[Any], cuts: NDArray[np.bool_], where: Callable[[int], str], spec: RouteFile
 ) -> NDArray[np.float64] | None:
-    """Seconds from the first point; None if there are no times, or if they are faulty and a speed is given."""
+    """Seconds from the first point; None with no times, or with faulty ones and a speed to go by."""
     moments = [point.time and point.time.replace(tzinfo=point.time.tzinfo or UTC) for point in points]
     if not any(moments):
         return None

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -25,6 +26,7 @@ TIME: Units = {
     "ns": Fraction(1, 10**9),
     "min": Fraction(60),
     "h": Fraction(3600),
+    "d": Fraction(86400),
 }
 ANGLE: Units = {**dict.fromkeys(("deg", "degrees", "°"), Fraction(1)), "rad": Fraction(180 / math.pi)}
 DATA: Units = {
@@ -67,7 +69,7 @@ POSITION_FIELDS = {
 
 def squash(name: str) -> str:
     """A name without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def check_column_keys(path: object, columns: Mapping[str, str], fields: Mapping[str, Field]) -> None:

@@ -84,6 +84,9 @@ def with_attributes(draft: ObjectDraft, sheet: Sheet, unit: str) -> ObjectDraft:
     draft.labels = {name: sheet.labels(name) for name in _LABELS if name in sheet}
     if "always_loaded" in sheet:
         draft.flags["always_loaded"] = sheet.flags("always_loaded")
+    for name in ("kind", "grid", "data_layer"):
+        if name in sheet:
+            sheet.note_lookalikes(name, draft.labels[name])
     draft.notes += sheet.notes
     return draft
 

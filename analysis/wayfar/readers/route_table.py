@@ -29,7 +29,6 @@ def read_route_table(path: Path, text: str, spec: RouteFile, notes: list[str]) -
     timed = [] if spec.speed_m_s else ["t"]
     layouts = [[*timed, *ground_fields(spec)], [*timed, "lon", "lat"]]
     sheet = read_sheet(path, text, _FIELDS, layouts, spec.columns)
-    notes += sheet.notes
 
     geographic = is_geographic(sheet, spec)
     position = upright(read_degrees(sheet, spec) if geographic else read_points(sheet, spec), spec)
@@ -47,7 +46,9 @@ def read_route_table(path: Path, text: str, spec: RouteFile, notes: list[str]) -
             pitch_deg=None if pitch_deg is None else pitch_deg[rows],
         )
 
-    return {name: draft(rows) for name, rows in _rows_by_source(sheet).items()}
+    drafts = {name: draft(rows) for name, rows in _rows_by_source(sheet).items()}
+    notes += sheet.notes
+    return drafts
 
 
 def _read_yaw(sheet: Sheet) -> NDArray[np.float64] | None:
@@ -66,5 +67,6 @@ def _rows_by_source(sheet: Sheet) -> dict[str, NDArray[np.intp]]:
         return {"": np.arange(sheet.count)}
     sources = sheet.labels("source")
     sheet.require(sources.codes >= 0, "source", "a source's name, as in the other rows")
+    sheet.note_lookalikes("source", sources)
     order = np.argsort(sources.codes, kind="stable")
     return dict(zip(sources.names, np.split(order, np.cumsum(np.bincount(sources.codes))[:-1]), strict=True))

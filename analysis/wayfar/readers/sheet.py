@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from wayfar.errors import InputError
-from wayfar.readers.headers import Column, Field
+from wayfar.readers.headers import Column, Field, squash
 from wayfar.readers.model import Labels
 from wayfar.readers.numerals import parse_numbers
 from wayfar.readers.text import quote
@@ -108,6 +108,16 @@ class Sheet:
 
     def labels(self, name: str) -> Labels:
         return to_labels(self.cells[name])
+
+    def note_lookalikes(self, name: str, labels: Labels) -> None:
+        """Labels are compared exactly, so one that is typed in two ways makes two groups."""
+        spellings: dict[str, str] = {}
+        for label in labels.names:
+            if (first := spellings.setdefault(squash(label) or label, label)) != label:
+                self.notes.append(
+                    f"{self.path.name}: {quote(first)} and {quote(label)} each count as a {name}"
+                )
+                return
 
 
 def scaled(values: NDArray[np.float64], scale: Fraction) -> NDArray[np.float64]:

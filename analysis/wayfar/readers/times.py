@@ -15,6 +15,7 @@ _CLOCK = r"^(?:(?P<h>\d+):)?(?P<m>[0-5]?\d):(?P<s>[0-5]\d(?:[.,]\d+)?)$"
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+|\d:\d|\dT\d")
 # As seconds this is beyond the year 5000, and as milliseconds since 1970 it is 1973.
 _SURELY_NOT_SECONDS = 1e11
+_SPREADSHEET_DAYS = (36_526, 54_789)  # the years 2000 to 2050
 
 
 def read_times(sheet: Sheet, unit: str) -> NDArray[np.float64]:
@@ -27,6 +28,11 @@ def read_times(sheet: Sheet, unit: str) -> NDArray[np.float64]:
             "t",
             'seconds; if it counts smaller units since 1970, set time_unit = "ms", "us" or "ns"',
         )
+        if scale == 1 and _SPREADSHEET_DAYS[0] < values[0] < _SPREADSHEET_DAYS[1] and 0 < np.ptp(values) < 1:
+            raise InputError(
+                f"{sheet.where(0)}: as seconds, these times last under one; expected a longer route. "
+                'If they are a spreadsheet\'s dates, set time_unit = "d"'
+            )
         with np.errstate(over="ignore"):  # the limit on a route's duration names the row
             return scaled(values - values[0], scale)
     if unit != "s":

@@ -1,17 +1,22 @@
 """Captures of Unreal's CSV profiler: the camera's route, and the streaming that was measured on it."""
 
+import csv
 import re
+from contextlib import suppress
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
 
 from wayfar.errors import InputError
 from wayfar.readers.drafts import RouteDraft, RouteDrafts
-from wayfar.readers.headers import LENGTH, Column, Field
+from wayfar.readers.headers import LENGTH, Column, Field, squash
 from wayfar.readers.numerals import decimal_mark
 from wayfar.readers.sheet import Sheet, to_cells
 
-_HEADER = re.compile(r'\s*"?EVENTS"? *[,;\t]', re.IGNORECASE)
+# The profiler puts EVENTS first and quotes nothing, but a spreadsheet may have saved the file since.
+_HEADER = re.compile(r'(?im)(?:^[ "]*EVENTS|\bView\W?Pos\W?X)[ "]*(?:[,;\t]|$)')
+_HEADER_WITHIN_CHARACTERS = 100_000
 _POSITION = ("View/PosX", "View/PosY", "View/PosZ")
 _FORWARD = ("View/ForwardX", "View/ForwardY", "View/ForwardZ")
 _MEASURED = {
@@ -27,7 +32,8 @@ _MB_PER_MIB = 2**20 / 1e6
 
 
 def is_capture(text: str) -> bool:
-    return _HEADER.match(text) is not None and "frametime" in text.lower()
+    start = text[:_HEADER_WITHIN_CHARACTERS]
+    return _HEADER.search(start) is not None and "frametime" in squash(start)
 
 
 def read_capture(path: Path, text: str, notes: list[str]) -> RouteDrafts:
@@ -72,14 +78,15 @@ def read_capture(path: Path, text: str, notes: list[str]) -> RouteDrafts:
 
 
 def _read_frames(path: Path, text: str, notes: list[str]) -> Sheet:
-    # Lines are split by hand: the profiler quotes nothing, and its events and metadata hold stray quotes.
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip(" \t,;")]
+    lines = list(dropwhile(lambda numbered: not _HEADER.search(numbered[1]), lines))
     header_line, header = lines[0]
-    delimiter = next(mark for mark in header if mark in ",;\t")
+    delimiter = max(",;\t", key=header.count)
+    first_column = squash(header.partition(delimiter)[0])
     frames = []
     is_closed = False
     for number, line in lines[1:]:
-        if _HEADER.match(line):
+        if squash(line.partition(delimiter)[0]) == first_column:
             header, is_closed = line, True  # it has the columns that were added on the way
         elif re.match(r'"?\[\w+\]"?' + delimiter, line) and (is_closed or number == lines[-1][0]):
             is_closed = True
@@ -88,11 +95,9 @@ def _read_frames(path: Path, text: str, notes: list[str]) -> Sheet:
         else:
             frames.append((number, line))
 
-    headers = [name.strip(' "').casefold() for name in header.split(delimiter)]
+    headers = [squash(name) for name in _split(header, delimiter)]
     columns = {
-        name: Column(headers.index(name.casefold()), name, None)
-        for name in _FIELDS
-        if name.casefold() in headers
+        name: Column(headers.index(squash(name)), name, None) for name in _FIELDS if squash(name) in headers
     }
     if lacking := [name for name in ("FrameTime", *_POSITION) if name not in columns]:
         raise InputError(
@@ -100,8 +105,8 @@ def _read_frames(path: Path, text: str, notes: list[str]) -> Sheet:
             "expected one taken while a player's camera is in the world"
         )
     if frames and not is_closed:
-        before, last = (line.count(delimiter) for _, line in [(header_line, header), *frames][-2:])
-        ends_in_a_value = any(column.index == last for column in columns.values())
+        before, last = (len(_split(line, delimiter)) for _, line in [(header_line, header), *frames][-2:])
+        ends_in_a_value = any(column.index == last - 1 for column in columns.values())
         if last < before or (ends_in_a_value and not text.endswith("\n")):
             notes.append(f"{path.name}: left out line {frames.pop()[0]}, where the capture was cut off")
     if not frames:
@@ -109,13 +114,21 @@ def _read_frames(path: Path, text: str, notes: list[str]) -> Sheet:
 
     texts: dict[str, list[str | None]] = {name: [] for name in columns}
     for number, line in frames:
-        row = line.split(delimiter)
+        row = _split(line, delimiter)
         if is_closed and len(row) > len(headers) and any(row[len(headers) :]):
             raise InputError(
                 f"{path}, line {number}: found {len(row)} cells; expected at most {len(headers)}"
             )
         for name, column in columns.items():
-            texts[name].append(row[column.index].strip('"') if column.index < len(row) else None)
+            texts[name].append(row[column.index] if column.index < len(row) else None)
     cells = {name: to_cells(column) for name, column in texts.items()}
     mark = decimal_mark(cells.values()) or "."
     return Sheet(path, len(frames), _FIELDS, columns, cells, lambda row: f"line {frames[row][0]}", mark)
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    """A line at a time, so that a stray quote in an event cannot take in the frames below."""
+    if '"' in line:
+        with suppress(csv.Error):
+            return next(csv.reader([line], delimiter=delimiter, strict=True))
+    return line.split(delimiter)

@@ -9,7 +9,9 @@ from wayfar.readers.model import LoggedCell
 from wayfar.readers.text import quote
 from wayfar.schema.base import MAX_COORDINATE_M
 
-_ACTOR = re.compile(r"Guid:\s*\w*\s.*\b(?:Name|\w*Class):|Guid:[0-9A-Fa-f]{32}")
+# The second form is a line that was cut short, which must be refused and not passed over.
+_ACTOR = re.compile(r"\bGuid:\w+ .*\b(?:Name|\w*Class):|^Guid:\w+")
+_MEMBER = re.compile(r"PersistentLevel\.(\S+)")
 _PAIR = re.compile(r"(?:^|(?<=[\s(]))([A-Za-z]+):(\S*)")
 _CORNER = r"\(X=(\S+) Y=(\S+) Z=([^\s)]+)\)"
 _BOX = rf"IsValid=(\w+), Min={_CORNER}, Max={_CORNER}"
@@ -19,7 +21,7 @@ _BOUNDS = [
 ]
 _LABEL = re.compile(r"\bLabel:.*?(?= SpatiallyLoaded:)")
 _CLUSTER = re.compile(r"\[\s*\d+\]$")
-_GRID = re.compile(r".* - Streaming Grid - (.+)")
+_GRID = re.compile(r".*\bStreaming\sGrid\W+(.+)")
 _CELL_NAMES = [
     re.compile(r"(?P<grid>.+)_L(?P<level>\d+)_X(?P<x>-?\d+)_Y(?P<y>-?\d+)(?:_Z(?P<z>-?\d+))?(?:_\w+)?"),
     re.compile(r"(?P<grid>.+)_(?P<x>-?\d+)_(?P<y>-?\d+)_(?P<z>-?\d+)_(?P<level>\d+)(?:_\w+)?"),
@@ -102,8 +104,8 @@ def parse_log(path: Path, text: str) -> Log:
             cell = _read_cell(line.removeprefix("Content of Cell "), log)
         elif line.endswith(("Persistent Level", "Runtime Hash Set")):
             grid = cell = None
-        elif cell and "PersistentLevel." in line:
-            log.cells[line.rpartition("PersistentLevel.")[2].split()[0]] = cell
+        elif cell and (member := _MEMBER.search(line)):
+            log.cells[member[1]] = cell
     return log
 
 

@@ -45,7 +45,7 @@ class ObjectFile(InputFile):
 class RouteFile(InputFile):
     speed_m_s: Speed | None = None
     """The speed along `path`, along a file with no times, and of each leg that names none."""
-    time_unit: Literal["s", "ms", "us", "ns", "min", "h"] = "s"
+    time_unit: Literal["s", "ms", "us", "ns", "min", "h", "d"] = "s"
     """The file's unit of time, where its header states none."""
     source: str | Whole | None = None
     """The one to take from a file of many: a value of its `source` column, or a GPX track's name."""
