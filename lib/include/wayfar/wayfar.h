@@ -1,0 +1,9 @@
+// The whole streaming core. Start with streamer.h.
+#ifndef WAYFAR_WAYFAR_H
+#define WAYFAR_WAYFAR_H
+
+#include "wayfar/adapter.h"
+#include "wayfar/origin.h"
+#include "wayfar/streamer.h"
+
+#endif

@@ -1,0 +1,90 @@
+// Edits and resets: cells are described anew, and their content is replaced.
+#include "cells.h"
+#include "lifecycle/lifecycle.h"
+#include "scheduler/order.h"
+#include "selection/selection.h"
+
+static void describe_again(wf_streamer *s, node *n) {
+    bool existed = n->info.exists;
+    uint64_t user = n->info.user;
+    n->info = wfi_cell_describe(s, n->grid, n->cell);
+    n->has_range = false;
+    n->range_m = n->grid->def.levels[n->cell.level].range_m;
+    n->failures = 0;
+    n->retry_ns = 0;
+    if (existed == n->info.exists) return;
+    wfi_cover_touch(s, n);
+    if (!s->def.wanted || !n->wanted.memory) return;
+    if (existed)
+        s->def.wanted(s->def.user, n->cell, user, false, false);
+    else
+        s->def.wanted(s->def.user, n->cell, n->info.user, true, n->wanted.screen);
+}
+
+static void outdate(wf_streamer *s, content *c) {
+    s->outdated += !c->outdated;
+    c->outdated = true;
+}
+
+static void reload(wf_streamer *s, node *n) {
+    content *c = n->current;
+    if (!c || !c->shown) {
+        if (c) wfi_drop(s, c, false);
+        return;
+    }
+    outdate(s, c);
+    n->old = c;
+    n->current = NULL;
+    // Only content that is current lingers.
+    list_remove(&n->idle);
+}
+
+// Lists the grid's cells that touch a box, or all of them, and has the sources look at the grid afresh.
+static const order *cells_in(wf_streamer *s, const grid *g, const wf_box *local) {
+    order *found = &s->scratch;
+    found->count = 0;
+    LIST_EACH (link, &s->known) {
+        node *n = LIST_ITEM(link, node, known);
+        if (n->grid != g) continue;
+        // Selection lists each family again, with any new member.
+        if (n->has_family) list_move(&s->touched, &n->touched);
+        EACH_CHILD (child, n)
+            if (n->has_family) list_move(&s->touched, &child->touched);
+        n->has_family = false;
+        if (!local || wfi_site_touches(&g->def.space, node_site(n), local)) order_add(found, n);
+    }
+    wfi_order_sort(found);
+    wfi_scans_restart(s, g);
+    s->room_may_differ = true;
+    return found;
+}
+
+wf_status wf_invalidate(wf_streamer *s, int32_t index, wf_box box, int32_t reload_levels) {
+    if (index < 0 || index >= s->grid_count || !is_position(box.low) || !is_position(box.high) ||
+        box.low.x > box.high.x || box.low.y > box.high.y || box.low.z > box.high.z)
+        return WF_INVALID;
+    wf_box local = wf_space_box(&s->grids[index]->def.space, box);
+    const order *touched = cells_in(s, s->grids[index], &local);
+    for (int32_t i = 0; i < touched->count; i++) {
+        node *n = touched->entries[i].node;
+        describe_again(s, n);
+        if (!n->info.exists || (!n->current && !n->old))
+            wfi_clear(s, n, false);
+        else if (n->cell.level < reload_levels)
+            reload(s, n);
+        else if (n->current)
+            outdate(s, n->current);
+        wfi_reconcile(s, n);
+    }
+    return WF_OK;
+}
+
+wf_status wf_grid_reset(wf_streamer *s, int32_t index) {
+    if (index < 0 || index >= s->grid_count) return WF_INVALID;
+    const order *all = cells_in(s, s->grids[index], NULL);
+    for (int32_t i = 0; i < all->count; i++) {
+        describe_again(s, all->entries[i].node);
+        wfi_clear(s, all->entries[i].node, false);
+    }
+    return WF_OK;
+}

@@ -1,0 +1,57 @@
+#include "scheduler/requests.h"
+
+#include "lifecycle/lifecycle.h"
+#include "scheduler/candidates.h"
+#include "scheduler/order.h"
+#include "scheduler/room.h"
+
+// Fair queueing: a source's cells take turns 1 / share apart, from its last turn or from now if it was idle.
+static void take_turns(wf_streamer *s, order *o) {
+    wfi_order_sort(o);
+    LIST_EACH (link, &s->host_sources) {
+        source *from = LIST_ITEM(link, source, link);
+        from->next_turn = greatest(from->turn, s->turn);
+    }
+    for (entry *e = o->entries; e < o->entries + o->count; e++) {
+        if (!e->source) continue;
+        e->rank.score = e->source->next_turn;
+        e->source->next_turn += 1 / e->source->def.share;
+    }
+}
+
+static void build_order(wf_streamer *s) {
+    order *o = &s->load_order;
+    o->count = 0;
+    LIST_EACH (link, &s->queued) order_add(o, LIST_ITEM(link, node, waiting));
+    if (s->room_may_differ)
+        LIST_EACH (link, &s->starved) order_add(o, LIST_ITEM(link, node, waiting));
+    s->room_may_differ = false;
+    wfi_rank(s, o, false);
+    if (s->def.budget.fair_share) take_turns(s, o);
+    wfi_order_heapify(o);
+    o->built = true;
+}
+
+bool wfi_request_next(wf_streamer *s) {
+    const wf_budget *budget = &s->def.budget;
+    order *o = &s->load_order;
+    if (!s->queued.count && !s->starved.count) return false;
+    if (s->loading.count >= budget->max_loads || s->use.starts >= budget->starts_per_frame) return false;
+    if (!o->built) build_order(s);
+    while (o->count) {
+        entry best = o->entries[0];
+        wfi_order_pop(o);
+        const list *waiting = best.node->waiting.owner;
+        if ((waiting != &s->queued && waiting != &s->starved) || !wfi_make_room(s, best.node)) continue;
+        // The starved that are left in the order get their look in the next frame.
+        s->room_may_differ = true;
+        if (!wfi_request(s, best.node)) return false;
+        s->use.starts++;
+        if (budget->fair_share && best.source) {
+            s->turn = greatest(best.source->turn, s->turn);
+            best.source->turn = s->turn + 1 / best.source->def.share;
+        }
+        return true;
+    }
+    return false;
+}

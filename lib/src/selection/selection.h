@@ -1,0 +1,58 @@
+// Selection: which cells are wanted. Sources move, probes wake, and demands turn into wishes.
+#ifndef WFI_SELECTION_H
+#define WFI_SELECTION_H
+
+#include "state.h"
+
+// ---- sources.c
+
+// Brings every source's pose up to date, and wakes the probes that its travel may have changed.
+void wfi_sources_move(wf_streamer *s, int64_t elapsed_ns);
+// Sets the pose as it is looked at in this frame.
+void wfi_source_look(wf_streamer *s, source *from);
+source *wfi_source_create(wf_streamer *s, list *among, const wf_source_def *def, wf_vec3 position);
+void wfi_source_destroy(wf_streamer *s, source *from);
+
+// ---- predictions.c
+
+// Asks the policies, and moves, adds and removes predicted sources to match.
+wf_status wfi_predict(wf_streamer *s);
+// Removes every predicted source, for when a viewer changes or goes.
+void wfi_predictions_clear(wf_streamer *s);
+
+// ---- scans.c
+
+// A level's range as it is for one source.
+double wfi_source_range(const wf_source_def *def, double range_m);
+bool wfi_scans_create(wf_streamer *s, source *from);
+// Ends a source's scans of one grid, or of all if it is NULL. They start again at the next tick.
+void wfi_scans_end(wf_streamer *s, source *from, const grid *g);
+// The same for every source.
+void wfi_scans_restart(wf_streamer *s, const grid *g);
+void wfi_scans_transform(source *from);
+
+// ---- probes.c
+
+void wfi_probe_start_root(wf_streamer *s, scan *sc);
+// Takes a probe and its parts out of every count.
+void wfi_probe_end(wf_streamer *s, probe *p);
+// Frees the dead probes of a source that has no scans.
+void wfi_probes_drain(wf_streamer *s, source *from);
+// Runs every due test. On an error, those left stay due.
+wf_status wfi_select(wf_streamer *s);
+
+// ---- measure.c
+
+// By the grid's kind of distance, from a point in its frame.
+double wfi_cell_distance(const grid *g, const node *n, const wf_site *site, const wf_vec3 *local);
+// The bits of the thresholds that a leaf is inside, and the travel for which that holds.
+uint8_t wfi_measure(const probe *p, double *safe_m);
+
+// ---- demand.c
+
+// Gives every child of `n`, and of its ancestors, a node.
+bool wfi_family_add(wf_streamer *s, node *n);
+// Turns the changed counts into wishes, and hands those to the lifecycle in order of identity.
+void wfi_demands_resolve(wf_streamer *s);
+
+#endif

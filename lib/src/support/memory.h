@@ -1,0 +1,51 @@
+// The host's allocator, counted, and pools of fixed-size items with stable addresses.
+#ifndef WFI_MEMORY_H
+#define WFI_MEMORY_H
+
+#include "wayfar/base.h"
+
+typedef struct heap {
+    wf_allocator allocator;
+    int64_t bytes;
+} heap;
+
+// Zeroed, or NULL.
+void *wfi_allocate(heap *h, size_t bytes);
+void wfi_release(heap *h, void *memory, size_t bytes);
+
+// Returns an array of at least `wanted` items that starts with those of `items`, or NULL with nothing
+// changed.
+void *wfi_grow(heap *h, void *items, int32_t *capacity, int32_t wanted, size_t item_bytes);
+
+// The first member of every pooled item. The generation is odd while the item is in use.
+typedef struct slot {
+    uint32_t index, generation;
+} slot;
+
+typedef struct pool {
+    size_t item_bytes;
+    char **chunks;
+    int32_t chunk_count, chunk_capacity, used, spare;
+    slot *first_spare;
+} pool;
+
+bool wfi_pool_grow(heap *h, pool *p, int32_t count);
+
+// After this, `count` takes cannot fail.
+static inline bool pool_reserve(heap *h, pool *p, int32_t count) {
+    return p->spare >= count || wfi_pool_grow(h, p, count);
+}
+
+// Zeroed but for its slot.
+void *wfi_pool_take(pool *p);
+void wfi_pool_give(pool *p, void *item);
+void wfi_pool_free(heap *h, pool *p);
+
+static inline uint64_t slot_id(slot item) {
+    return (uint64_t)item.generation << 32 | item.index;
+}
+
+// NULL unless the id is that of an item in use.
+void *wfi_pool_find(const pool *p, uint64_t id);
+
+#endif
