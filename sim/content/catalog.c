@@ -1,0 +1,120 @@
+#include "content/catalog.h"
+
+#include "support/numeric.h"
+
+// Far above any real cell, and low enough that sums of bytes and steps cannot overflow.
+static const double most_bytes = 1e12, most_steps = 1e7;
+
+// One cell that every source is inside.
+static wf_grid_def interior_grid(const sim_action *action) {
+    const double half = WF_MAX_COORDINATE_M / 2;
+    wf_grid_def grid = wf_default_grid();
+    grid.space.cell_size_m = 2 * half;
+    grid.space.position = (wf_vec3){-half, -half, 0};
+    grid.bounds = (wf_box){{half, half, 0}, {half, half, 0}};
+    grid.levels[0].promotions = action->deed == SIM_DO_INTERIOR;
+    grid.group = SIM_INTERIOR_GROUP;
+    grid.enabled = false;
+    return grid;
+}
+
+wf_grid_def sim_streamer_grid(const sim_run_def *def, int32_t index) {
+    const sim_partition *p = def->partition;
+    if (index >= open_grid_count(def)) return interior_grid(&def->actions[index - open_grid_count(def)]);
+    wf_grid_def grid = def->grids[index % p->grid_count].def;
+    grid.group = index % p->grid_count;
+    grid.enabled = index < p->grid_count || def->layers_on[index / p->grid_count - 1];
+    for (int32_t level = 0; level < grid.level_count; level++) grid.levels[level].promotions = 0;
+    grid.levels[0].promotions = p->promotions[index];
+    grid.bounds = p->promotions[index] ? wf_space_box(&grid.space, p->world->bounds) : empty_box();
+    if (def->terrain && index == def->terrain_grid) {
+        wf_box ground = sim_terrain_bounds(def->terrain, &grid.space);
+        box_include(&grid.bounds, &ground);
+        grid.levels[0].promotions |= 1;
+    }
+    if (!grid.levels[0].promotions) grid.bounds = (wf_box){{0, 0, 0}, {0, 0, 0}};
+    return grid;
+}
+
+static int64_t rounded_down(double bytes) {
+    return (int64_t)lesser(bytes, most_bytes);
+}
+
+static bool applies(const sim_run_def *def, const sim_part *part, const wf_grid_def *grid, wf_cell cell,
+                    double area_m2) {
+    if (!(part->grids >> cell.grid % def->partition->grid_count & 1) || cell.level > part->max_level)
+        return false;
+    if (part->where == SIM_WHERE_ANYWHERE) return true;
+    return area_m2 > 0 && sim_terrain_meets(def->terrain, &grid->space, wf_cell_site(grid, cell),
+                                            part->where == SIM_WHERE_SEA);
+}
+
+static void add_parts(const sim_run_def *def, const sim_grid *grid, wf_cell cell, double area_m2,
+                      manifest *m) {
+    for (int32_t i = 0; i < def->part_count; i++) {
+        const sim_part *part = &def->parts[i];
+        if (!applies(def, part, &grid->def, cell, area_m2)) continue;
+        double instances = lesser(floor(part->instances_per_m2 * area_m2), part->max_instances);
+        double scaled = part->bytes_per_m2 * area_m2 +
+                        (m->placed ? (double)part->bytes_per_object * m->placed->objects : 0);
+        m->part_bytes[i] = rounded_down((double)part->bytes + scaled * grid->bytes_ratio[cell.level] +
+                                        instances * (double)part->bytes_per_instance);
+        m->part_steps[i] =
+            (int32_t)lesser(greater(ceil(instances / part->instances_per_step), 1), most_steps);
+        m->steps += m->part_steps[i];
+        m->bytes += m->part_bytes[i];
+    }
+}
+
+manifest sim_manifest(const sim_run_def *def, wf_cell cell) {
+    manifest m = {.bytes = def->cell_overhead_bytes};
+    if (cell.grid >= open_grid_count(def)) {
+        m.interior = &def->actions[cell.grid - open_grid_count(def)];
+        m.steps = m.object_steps = m.interior->objects;
+        m.object_bytes = m.interior->bytes;
+        m.bytes += m.object_bytes;
+        return m;
+    }
+    const sim_grid *grid = &def->grids[cell.grid % def->partition->grid_count];
+    double ratio = grid->bytes_ratio[cell.level], area_m2 = 0;
+    int32_t index = sim_partition_find(def->partition, cell);
+    if (index >= 0) {
+        m.placed = &def->partition->cells[index];
+        m.object_steps = cell.level ? m.placed->objects > 0 : m.placed->objects;
+        m.object_bytes = rounded_down((double)m.placed->bytes * ratio);
+    }
+    if (def->terrain && cell.grid == def->terrain_grid && cell.promotion == 0) {
+        wf_site site = wf_cell_site(&grid->def, cell);
+        double bytes = sim_terrain_bytes(def->terrain, &grid->def.space, site);
+        m.has_terrain = bytes >= 0;
+        m.terrain_bytes = m.has_terrain ? rounded_down(bytes * ratio) : 0;
+        area_m2 = m.has_terrain ? sim_terrain_area(def->terrain, &grid->def.space, site) : 0;
+        m.has_surface = area_m2 > 0;
+    }
+    m.steps = m.object_steps + m.has_terrain;
+    m.bytes += m.object_bytes + m.terrain_bytes;
+    if (m.steps) add_parts(def, grid, cell, area_m2, &m);
+    m.bytes = rounded_down((double)m.bytes);
+    return m;
+}
+
+void sim_describe(const sim_run_def *def, wf_cell cell, wf_cell_info *info) {
+    const sim_partition *p = def->partition;
+    manifest m = sim_manifest(def, cell);
+    info->exists = m.steps > 0;
+    info->steps = m.steps;
+    info->bytes = m.bytes;
+    info->user = (uint64_t)(m.placed ? m.placed - p->cells + 1 : 0) << 1 | m.has_surface;
+    // Absent ground is missing at any distance.
+    info->largest_m = m.has_surface ? INFINITY : m.placed ? m.placed->largest_m : 0;
+    if (!m.placed || !m.placed->objects) return;
+    wf_box content = wf_space_box(&def->grids[cell.grid % p->grid_count].def.space, m.placed->box);
+    if (m.has_terrain)
+        box_include(&info->content, &content);
+    else
+        info->content = content;
+    for (int32_t i = 0; i < m.placed->asset_count; i++) {
+        int32_t asset = p->assets[m.placed->first_asset + i];
+        if (!p->always_loaded_assets[asset]) info->shared_bytes += p->world->asset_bytes[asset];
+    }
+}

@@ -1,0 +1,64 @@
+// The camera in one frame, and what the judges of objects and of terrain share.
+#ifndef SIM_EYE_H
+#define SIM_EYE_H
+
+#include "metrics/summary.h"
+#include "metrics/view.h"
+#include "support/numeric.h"
+
+typedef struct eye {
+    sim_view view;
+    double planet_radius_m;
+    double focal_px, seen_from; // an error of e metres is over the tolerance within e * seen_from
+    wf_vec3 cone;               // the cosine and sine of half the field of view
+    wf_vec3 position, direction;
+    double far_m; // the view's distance, or the horizon's
+    // Counts are kept until this passes their expiry. No distance, and no threshold, changes faster.
+    double odometer_m;
+} eye;
+
+eye sim_eye_create(const sim_view *view, double planet_radius_m);
+void sim_eye_move(eye *e, wf_vec3 position, wf_vec3 direction);
+// Whether a pop in this sphere would be seen.
+bool sim_eye_sees(const eye *e, wf_vec3 center, double radius_m);
+
+// Within this distance, something that is not in full detail and has this error is missing.
+static inline double missing_within(const eye *e, double error_m) {
+    return lesser(greater(error_m * e->seen_from, e->view.full_within_m), e->far_m);
+}
+
+// One bit for each level of the cells over a place.
+typedef struct level_bits {
+    uint32_t shown, wanted;
+} level_bits;
+
+enum { ABSENT = WF_MAX_LEVELS };
+
+static inline int32_t finest(uint32_t levels) {
+    return levels ? __builtin_ctz(levels) : ABSENT;
+}
+
+static inline double error_of(const wf_grid_def *grid, int32_t level) {
+    return level == ABSENT ? INFINITY : level ? grid->levels[level].error_m : 0;
+}
+
+// What is missing in some part of the world. `late` is what the finest wanted cell would put right.
+typedef struct tally {
+    double missing, late, near;
+    double expiry_m;
+} tally;
+
+static inline void tally_add(tally *sum, const tally *part) {
+    *sum = (tally){sum->missing + part->missing, sum->late + part->late, sum->near + part->near,
+                   lesser(sum->expiry_m, part->expiry_m)};
+}
+
+// Where the judges report.
+typedef struct witness {
+    void *self;
+    // `count` is 1 for an object, and in patches for terrain.
+    void (*popped)(void *self, sim_pop_row *row, double px, double count);
+    void (*late)(void *self, wf_cell cell, double count);
+} witness;
+
+#endif

@@ -1,0 +1,253 @@
+// Objects are grouped into blocks within each level 0 cell, largest first, and the cells into a tree. Every
+// block and branch keeps its count with the camera travel for which it holds, as the core's tests do.
+#include "metrics/objects.h"
+
+#include "support/allocation.h"
+#include "world/rows.h"
+
+enum { BLOCK = 16, FAN = 8, MAX_TIERS = 12 };
+
+typedef struct branch {
+    wf_box box;
+    double error_m; // the largest that anything in it has; negative if all is in full detail
+    tally tally;
+} branch;
+
+typedef struct leaf {
+    level_bits levels;
+    int32_t showing, asked; // the finest level shown, and shown or wanted, when last settled
+    int32_t first_block, counted_blocks;
+    bool changed;
+} leaf;
+
+typedef struct block {
+    double expiry_m;
+    float ceiling_m;
+    uint8_t missing, late, near;
+} block;
+
+struct object_judge {
+    const sim_partition *partition;
+    const sim_grid *grids;
+    const eye *eye;
+    leaf *leaves;
+    block *blocks;
+    branch *tiers[MAX_TIERS]; // tier 0 has a branch for each leaf
+    int32_t tier_sizes[MAX_TIERS], tier_count;
+    ARRAY(int32_t) changed;
+};
+
+static const wf_grid_def *grid_of(const object_judge *j, const sim_cell *cell) {
+    return &j->grids[cell->cell.grid % j->partition->grid_count].def;
+}
+
+static const sim_object *member(const object_judge *j, const sim_cell *cell, int32_t index) {
+    return &j->partition->world->objects[j->partition->members[cell->first_member + index]];
+}
+
+static int32_t children_end(const object_judge *j, int32_t tier, int32_t index) {
+    int32_t end = (index + 1) * FAN;
+    return end < j->tier_sizes[tier - 1] ? end : j->tier_sizes[tier - 1];
+}
+
+static void gather_error(object_judge *j, int32_t tier, int32_t index) {
+    branch *b = &j->tiers[tier][index];
+    b->error_m = -1;
+    b->tally.expiry_m = -1;
+    for (int32_t i = index * FAN; i < children_end(j, tier, index); i++)
+        b->error_m = greater(b->error_m, j->tiers[tier - 1][i].error_m);
+}
+
+object_judge *sim_objects_create(const sim_partition *partition, const sim_grid *grids, const eye *e) {
+    object_judge *j = NEW(object_judge, 1);
+    int32_t count = partition->leaf_count, blocks = 0;
+    *j = (object_judge){.partition = partition,
+                        .grids = grids,
+                        .eye = e,
+                        .leaves = NEW(leaf, count),
+                        .tiers = {NEW(branch, count)},
+                        .tier_sizes = {count},
+                        .tier_count = 1};
+    for (int32_t i = 0; i < count; i++) {
+        const sim_cell *cell = &partition->cells[i];
+        j->leaves[i] = (leaf){.showing = ABSENT, .asked = ABSENT, .first_block = blocks};
+        j->tiers[0][i] = (branch){cell->box, cell->largest_m, {.expiry_m = -1}};
+        blocks += (cell->objects + BLOCK - 1) / BLOCK;
+    }
+    j->blocks = NEW(block, blocks);
+    for (int32_t tier = 1; count > 1; tier = ++j->tier_count) {
+        count = j->tier_sizes[tier] = (count + FAN - 1) / FAN;
+        j->tiers[tier] = NEW(branch, count);
+        for (int32_t i = 0; i < count; i++) {
+            j->tiers[tier][i].box = empty_box();
+            for (int32_t c = i * FAN; c < children_end(j, tier, i); c++)
+                box_include(&j->tiers[tier][i].box, &j->tiers[tier - 1][c].box);
+            gather_error(j, tier, i);
+        }
+    }
+    return j;
+}
+
+void sim_objects_destroy(object_judge *j) {
+    for (int32_t tier = 0; tier < j->tier_count; tier++) free(j->tiers[tier]);
+    free(j->leaves);
+    free(j->blocks);
+    free(j->changed.items);
+    free(j);
+}
+
+static void change_levels(object_judge *j, const sim_cell *cell, uint32_t flipped, uint32_t cleared,
+                          uint32_t set) {
+    for (int32_t i = cell->first_leaf; i < cell->first_leaf + cell->leaf_count; i++) {
+        leaf *l = &j->leaves[i];
+        l->levels = (level_bits){l->levels.shown ^ flipped, (l->levels.wanted & ~cleared) | set};
+        if (!l->changed) APPEND(j->changed) = i;
+        l->changed = true;
+    }
+}
+
+void sim_objects_flip(object_judge *j, int32_t index) {
+    const sim_cell *cell = &j->partition->cells[index];
+    change_levels(j, cell, UINT32_C(1) << cell->cell.level, 0, 0);
+}
+
+void sim_objects_want(object_judge *j, int32_t index, bool wanted) {
+    const sim_cell *cell = &j->partition->cells[index];
+    uint32_t bit = UINT32_C(1) << cell->cell.level;
+    change_levels(j, cell, 0, bit, wanted ? bit : 0);
+}
+
+static wf_cell cell_over(const object_judge *j, const sim_cell *cell, int32_t level) {
+    while (cell->cell.level < level) cell = &j->partition->cells[cell->parent];
+    return cell->cell;
+}
+
+static void report_pops(const object_judge *j, const sim_cell *cell, int32_t from, int32_t to,
+                        const witness *w) {
+    const eye *e = j->eye;
+    int32_t fine = from < to ? from : to;
+    double fine_m = error_of(grid_of(j, cell), fine), coarse_m = error_of(grid_of(j, cell), from + to - fine);
+    double nearest_m = distance_to(&cell->box, e->position), ceiling_m = cell->largest_m;
+    // The margin covers the rounding in which this test differs from the one for each object.
+    double least_change_m = nearest_m / e->seen_from * (1 - 1e-9);
+    for (int32_t i = 0; i < cell->objects && nearest_m <= e->far_m; i++) {
+        if (lesser(ceiling_m, coarse_m) - fine_m < least_change_m) break;
+        const sim_object *object = member(j, cell, i);
+        ceiling_m = size_ceiling(object->size_m);
+        double change_m = lesser(object->size_m, coarse_m) - lesser(object->size_m, fine_m);
+        if (change_m < least_change_m) continue;
+        double distance_m = greater(distance_to(&object->box, e->position), 1),
+               px = change_m * e->focal_px / distance_m;
+        if (px <= e->view.tolerance_px || distance_m > e->far_m) continue;
+        wf_vec3 center = box_center(&object->box);
+        if (!sim_eye_sees(e, center, length(minus(object->box.high, object->box.low)) / 2)) continue;
+        wf_cell cause = cell_over(j, cell, fine);
+        sim_pop_row row = {.object = j->partition->world->rows[object - j->partition->world->objects],
+                           .x = center.x,
+                           .y = center.y,
+                           .z = center.z,
+                           .size_m = (float)object->size_m,
+                           .finer = to < from,
+                           SIM_CELL_FIELDS(cause)};
+        w->popped(w->self, &row, px, 1);
+    }
+}
+
+void sim_objects_settle(object_judge *j, const witness *w) {
+    for (int32_t i = 0; i < j->changed.count; i++) {
+        int32_t index = j->changed.items[i];
+        leaf *l = &j->leaves[index];
+        const sim_cell *cell = &j->partition->cells[index];
+        int32_t showing = finest(l->levels.shown), asked = finest(l->levels.shown | l->levels.wanted);
+        l->changed = false;
+        if (showing == l->showing && asked == l->asked) continue;
+        if (w && showing != l->showing) report_pops(j, cell, l->showing, showing, w);
+        l->showing = showing;
+        l->asked = asked;
+        l->counted_blocks = 0;
+        j->tiers[0][index].error_m =
+            showing ? lesser(cell->largest_m, error_of(grid_of(j, cell), showing)) : -1;
+        j->tiers[0][index].tally.expiry_m = -1;
+        for (int32_t tier = 1; tier < j->tier_count; tier++) gather_error(j, tier, index /= FAN);
+    }
+    j->changed.count = 0;
+}
+
+static bool is_missing(const eye *e, double error_m, double distance_m, double *safe_m) {
+    *safe_m = lesser(*safe_m, fabs(distance_m - missing_within(e, error_m)));
+    return distance_m <= e->far_m &&
+           (distance_m < error_m * e->seen_from || distance_m <= e->view.full_within_m);
+}
+
+static void count_block(const object_judge *j, const sim_cell *cell, const leaf *l, int32_t first, block *b) {
+    const eye *e = j->eye;
+    double shown_m = error_of(grid_of(j, cell), l->showing), asked_m = error_of(grid_of(j, cell), l->asked);
+    double safe_m = INFINITY;
+    int missing = 0, uncured = 0, near = 0;
+    for (int32_t i = first; i < first + BLOCK && i < cell->objects; i++) {
+        const sim_object *object = member(j, cell, i);
+        double distance_m = greater(distance_to(&object->box, e->position), 1);
+        missing += is_missing(e, lesser(object->size_m, shown_m), distance_m, &safe_m);
+        near += is_missing(e, 0, distance_m, &safe_m);
+        if (l->asked > 0 && l->asked < l->showing)
+            uncured += is_missing(e, lesser(object->size_m, asked_m), distance_m, &safe_m);
+    }
+    int late = l->asked < l->showing ? missing - uncured : 0;
+    *b = (block){e->odometer_m + safe_m, b->ceiling_m, (uint8_t)missing, (uint8_t)late, (uint8_t)near};
+}
+
+static tally count_leaf(object_judge *j, int32_t index, double distance_m) {
+    const sim_cell *cell = &j->partition->cells[index];
+    const eye *e = j->eye;
+    leaf *l = &j->leaves[index];
+    tally sum = {.expiry_m = INFINITY};
+    for (int32_t i = 0; i * BLOCK < cell->objects; i++) {
+        block *b = &j->blocks[l->first_block + i];
+        if (b->ceiling_m == 0)
+            b->ceiling_m = (float)lesser(size_ceiling(member(j, cell, i * BLOCK)->size_m), 1e30);
+        double beyond_m = distance_m - missing_within(e, lesser(b->ceiling_m, j->tiers[0][index].error_m));
+        if (beyond_m > 0) {
+            sum.expiry_m = lesser(sum.expiry_m, e->odometer_m + beyond_m);
+            break;
+        }
+        if (i >= l->counted_blocks || b->expiry_m < e->odometer_m) count_block(j, cell, l, i * BLOCK, b);
+        if (i >= l->counted_blocks) l->counted_blocks = i + 1;
+        tally_add(&sum, &(tally){b->missing, b->late, b->near, b->expiry_m});
+    }
+    return sum;
+}
+
+static void count_branch(object_judge *j, int32_t tier, int32_t index) {
+    branch *b = &j->tiers[tier][index];
+    const eye *e = j->eye;
+    b->tally = (tally){.expiry_m = INFINITY};
+    if (b->error_m < 0) return;
+    double distance_m = distance_to(&b->box, e->position),
+           beyond_m = distance_m - missing_within(e, b->error_m);
+    if (beyond_m > 0) {
+        b->tally.expiry_m = e->odometer_m + beyond_m;
+    } else if (tier == 0) {
+        b->tally = count_leaf(j, index, distance_m);
+    } else {
+        for (int32_t i = index * FAN; i < children_end(j, tier, index); i++) {
+            if (j->tiers[tier - 1][i].tally.expiry_m < e->odometer_m) count_branch(j, tier - 1, i);
+            tally_add(&b->tally, &j->tiers[tier - 1][i].tally);
+        }
+    }
+}
+
+static void report_late(const object_judge *j, int32_t tier, int32_t index, const witness *w) {
+    double late = j->tiers[tier][index].tally.late;
+    if (late == 0) return;
+    if (tier == 0) w->late(w->self, cell_over(j, &j->partition->cells[index], j->leaves[index].asked), late);
+    for (int32_t i = index * FAN; tier > 0 && i < children_end(j, tier, index); i++)
+        report_late(j, tier - 1, i, w);
+}
+
+tally sim_objects_missing(object_judge *j, const witness *w) {
+    if (!j->partition->leaf_count) return (tally){0};
+    int32_t top = j->tier_count - 1;
+    if (j->tiers[top]->tally.expiry_m < j->eye->odometer_m) count_branch(j, top, 0);
+    report_late(j, top, 0, w);
+    return j->tiers[top]->tally;
+}

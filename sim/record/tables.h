@@ -1,0 +1,156 @@
+// The tables of a record. Each list here is the one source of a row's struct, its datasets and its docs.
+#ifndef SIM_TABLES_H
+#define SIM_TABLES_H
+
+#include "wayfar/base.h"
+
+// X(C type, name, unit, meaning)
+#define SIM_FRAME_COLUMNS(X) \
+    X(double, time_s, "s", "When the frame starts") \
+    X(double, route_s, "s", "Route time, which stands still behind a screen and in a stall") \
+    X(double, x, "m", "The camera's position") \
+    X(double, y, "m", "The camera's position") \
+    X(double, z, "m", "The camera's position") \
+    X(double, frame_ms, "ms", "The frame's length") \
+    X(double, stream_ms, "ms", "Main-thread time spent on streaming") \
+    X(float, activate_ms, "ms", "Of that, activating") \
+    X(float, deactivate_ms, "ms", "Of that, deactivating and trimming pools") \
+    X(float, load_ms, "ms", "Of that, loading on the main thread") \
+    X(float, collect_ms, "ms", "Of that, collecting garbage") \
+    X(float, shift_ms, "ms", "Of that, shifting the origin") \
+    X(int32_t, loads, "cells", "Loads requested") \
+    X(int32_t, unloads, "cells", "Loaded cells released") \
+    X(int32_t, cancels, "cells", "Loads abandoned in flight") \
+    X(int32_t, queued, "cells", "Wanted and waiting for a slot") \
+    X(int32_t, in_flight, "cells", "Loading") \
+    X(int32_t, activating, "cells", "Loaded and being activated") \
+    X(int32_t, active, "cells", "Fully activated") \
+    X(int32_t, starved, "cells", "Wanted, with no room under the memory cap") \
+    X(int32_t, outdated, "cells", "Resident, and overtaken by an edit") \
+    X(double, memory_mb, "MB", "Held at the frame's end") \
+    X(float, store_mb, "MB", "Of that, shared assets, caches, pools and garbage") \
+    X(float, starved_mb, "MB", "The shortfall: what the starved cells would take") \
+    X(int32_t, pops, "objects", "Pops") \
+    X(float, pop_px, "px", "The largest pop") \
+    X(double, missing, "objects", "Missing objects; terrain counts by area") \
+    X(double, precision_mm, "mm", "The largest float32 rounding error of a source's local position") \
+    X(float, float_step_mm, "mm", "Float32 spacing at the largest local coordinate") \
+    X(float, listener_error_m, "m", "How far off a listener is that was not told of shifts") \
+    X(double, origin_x, "m", "The floating origin") \
+    X(double, origin_y, "m", "The floating origin") \
+    X(double, origin_z, "m", "The floating origin") \
+    X(uint8_t, hitch, "flag", "The frame is a hitch, or the first of a stall") \
+    X(uint8_t, unready, "flag", "Something within full_within_m is missing") \
+    X(uint8_t, loading_screen, "flag", "Behind a loading screen") \
+    X(uint8_t, stalled, "flag", "Blocked, waiting for cells") \
+    X(uint8_t, stable, "flag", "Nothing is pending, and nothing changed")
+
+#define SIM_CELL_COLUMNS(X) \
+    X(int16_t, grid, "index", "Into the record's `grids`; -1 if there is no cell") \
+    X(int8_t, level, "index", "0 is full detail") \
+    X(int8_t, promotion, "index", "The cell is 2^promotion times its level's width") \
+    X(int64_t, cell_x, "cells", "The cell's coordinate") \
+    X(int64_t, cell_y, "cells", "The cell's coordinate") \
+    X(int64_t, cell_z, "cells", "The cell's coordinate; on a sphere, its face")
+
+#define SIM_EVENT_COLUMNS(X) \
+    X(int32_t, frame, "index", "Into `/frames`") \
+    X(sim_event_code, kind, "enum", "What happened") \
+    SIM_CELL_COLUMNS(X) \
+    X(int64_t, bytes, "bytes", "The cell's, or the garbage collected") \
+    X(int32_t, action, "index", "Into the record's `actions`; -1 if no action is the cause")
+
+#define SIM_POP_COLUMNS(X) \
+    X(int32_t, frame, "index", "Into `/frames`") \
+    X(int32_t, object, "index", "The object's place in its table, from 0; -1 for terrain") \
+    X(float, pop_px, "px", "The change on screen") \
+    X(double, x, "m", "The object's centre") \
+    X(double, y, "m", "The object's centre") \
+    X(double, z, "m", "The object's centre") \
+    X(float, size_m, "m", "The object's size") \
+    X(uint8_t, finer, "flag", "It gained detail; otherwise it lost some") \
+    SIM_CELL_COLUMNS(X)
+
+#define SIM_SPAN_COLUMNS(X) \
+    X(int16_t, stage, "index", "Into the record's `stages`") \
+    X(double, queued_s, "s", "When the load reached the stage") \
+    X(double, start_s, "s", "When a lane took it") \
+    X(double, end_s, "s", "When the lane was free again") \
+    X(int64_t, bytes, "bytes", "What passed through") \
+    SIM_CELL_COLUMNS(X)
+
+// X(constant, name, meaning). Records store these numbers, so a new kind goes last.
+#define SIM_EVENT_KINDS(X) \
+    X(LOAD, load, "A load is requested") \
+    X(LOADED, loaded, "It is delivered") \
+    X(CANCEL, cancel, "It is abandoned in flight") \
+    X(FAIL, fail, "It failed") \
+    X(SHOW, show, "The cell shows") \
+    X(HIDE, hide, "The cell hides") \
+    X(UNLOAD, unload, "A loaded cell is released") \
+    X(WANT, want, "The cell becomes wanted on screen") \
+    X(PRELOAD, preload, "The cell is now wanted in memory only") \
+    X(UNWANT, unwant, "The cell is no longer wanted") \
+    X(ACTIVATE, activate, "Its first activation step runs") \
+    X(ACTIVE, active, "Its last activation step has run") \
+    X(EVICT, evict, "The memory cap causes the `cancel` or `unload` that follows") \
+    X(HITCH, hitch, "A hitch, with the cell that cost most in that frame") \
+    X(SHIFT, shift, "The origin shifts") \
+    X(COLLECT, collect, "Garbage is collected") \
+    X(WORLD_READY, world_ready, "A loading screen ends") \
+    X(SPAWN, spawn, "The player appears") \
+    X(TELEPORT, teleport, "A source jumps") \
+    X(TIMEOUT, timeout, "A wait is given up") \
+    X(BEGIN, begin, "An action begins") \
+    X(END, end, "An action with a duration ends") \
+    X(READY, ready, "An `ask` action finds its place ready") \
+    X(NOT_READY, not_ready, "An `ask` action finds that it is not")
+
+#define SIM_EVENT_CONSTANT(constant, name, meaning) SIM_EVENT_##constant,
+typedef enum sim_event_kind { SIM_EVENT_KINDS(SIM_EVENT_CONSTANT) SIM_EVENT_KIND_COUNT } sim_event_kind;
+typedef uint8_t sim_event_code;
+
+#define SIM_FIELD(type, name, ...) type name;
+typedef struct sim_frame_row {
+    SIM_FRAME_COLUMNS(SIM_FIELD)
+} sim_frame_row;
+typedef struct sim_event_row {
+    SIM_EVENT_COLUMNS(SIM_FIELD)
+} sim_event_row;
+typedef struct sim_pop_row {
+    SIM_POP_COLUMNS(SIM_FIELD)
+} sim_pop_row;
+typedef struct sim_span_row {
+    SIM_SPAN_COLUMNS(SIM_FIELD)
+} sim_span_row;
+
+// Designated initializers for a row's cell columns.
+#define SIM_CELL_FIELDS(c) \
+    .grid = (int16_t)(c).grid, .level = (int8_t)(c).level, .promotion = (int8_t)(c).promotion, \
+    .cell_x = (c).x, .cell_y = (c).y, .cell_z = (c).z
+
+typedef enum sim_table_id { SIM_FRAMES, SIM_EVENTS, SIM_POPS, SIM_SPANS, SIM_TABLES } sim_table_id;
+
+typedef struct sim_column {
+    const char *name, *type, *unit, *meaning;
+    size_t offset, bytes;
+} sim_column;
+
+typedef struct sim_layout {
+    const char *name;
+    const sim_column *columns;
+    int32_t column_count;
+    size_t row_bytes;
+} sim_layout;
+
+const sim_layout *sim_table_layout(sim_table_id table);
+const char *sim_event_name(int32_t kind);
+const char *sim_event_meaning(int32_t kind);
+
+// Where a run's rows go.
+typedef struct sim_recorder {
+    void *self;
+    void (*append)(void *self, sim_table_id table, const void *row);
+} sim_recorder;
+
+#endif

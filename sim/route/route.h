@@ -1,0 +1,38 @@
+// A route: samples in time, joined by straight lines. Two samples at one time are a teleport.
+#ifndef SIM_ROUTE_H
+#define SIM_ROUTE_H
+
+#include "wayfar/base.h"
+
+#define SIM_MAX_SAMPLES 20000000
+
+typedef struct sim_sample {
+    double time_s;
+    wf_vec3 position;
+    double yaw_deg, pitch_deg; // with a yaw of NaN, the camera faces the way it last moved
+} sim_sample;
+
+typedef struct sim_route {
+    sim_sample *items;
+    int32_t count, capacity;
+    bool too_long; // samples past the limit were refused
+} sim_route;
+
+sim_route *sim_route_create(void);
+void sim_route_destroy(sim_route *route);
+
+// Times count from the route's present end. `yaw_deg` and `pitch_deg` may be NULL.
+void sim_route_add(sim_route *route, int32_t count, const double *time_s, const wf_vec3 *position,
+                   const double *yaw_deg, const double *pitch_deg);
+
+// A place on a route. Zeroed, it stands before the start.
+typedef struct sim_cursor {
+    int32_t next; // the first sample that is still ahead
+    wf_vec3 position, direction;
+    bool teleported; // in the last advance
+} sim_cursor;
+
+// Time must not fall. The route has at least one sample.
+void sim_route_advance(const sim_route *route, sim_cursor *cursor, double time_s);
+
+#endif

@@ -1,0 +1,10 @@
+// All that Python may call. The binding's declarations are this header, preprocessed.
+#ifndef SIM_SIM_H
+#define SIM_SIM_H
+
+#include "record/hdf5_record.h"
+#include "route/legs.h"
+#include "run/run.h"
+#include "support/orientation.h"
+
+#endif

@@ -1,0 +1,64 @@
+// A world's objects, placed in a policy's cells. It never changes, and runs whose grids differ only in their
+// bands can share it.
+#ifndef SIM_PARTITION_H
+#define SIM_PARTITION_H
+
+#include "wayfar/grid.h"
+#include "world/world.h"
+
+typedef enum sim_placement { SIM_PLACEMENT_CENTER, SIM_PLACEMENT_CONTAIN } sim_placement;
+
+// One of a policy's grids. An object goes to the grid that its `grid` column names, or else to the first
+// whose filters it passes, or else to the first that has none.
+typedef struct sim_grid {
+    wf_grid_def def;
+    sim_placement placement;
+    double bytes_ratio[WF_MAX_LEVELS]; // of what each level holds
+    int32_t label;                     // its code in the `grid` column, or -1
+    const bool *kinds;                 // for each kind, whether it is taken; NULL takes all
+    double min_size_m, max_size_m;     // from the first, up to but not including the second
+    int32_t max_objects_per_cell;
+} sim_grid;
+
+typedef struct sim_cell {
+    wf_cell cell;
+    int32_t parent;                 // an index into the cells, or -1
+    int32_t first_leaf, leaf_count; // the level 0 cells under it
+    int32_t first_member, objects;  // the objects that it holds; only level 0 has members
+    int32_t first_asset, asset_count;
+    int64_t bytes; // of those objects in full detail; a proxy's include their assets
+    double largest_m;
+    wf_box box; // around those objects, in the world
+} sim_cell;
+
+// The streamer has one grid for each pair of a policy grid and a data layer: number
+// (layer + 1) * grid_count + grid, with layer -1 for the objects in none.
+typedef struct sim_partition {
+    const sim_world *world;
+    int32_t grid_count, layer_count;
+    uint32_t *promotions; // of level 0, for each of the streamer's grids
+
+    // Level 0 comes first, in an order that keeps each proxy's leaves together. The last `capped_count`
+    // leaves are outside every grid, and hold the objects past a cell's cap.
+    sim_cell *cells;
+    int32_t cell_count, leaf_count, capped_count;
+    struct cell_map *by_cell;
+
+    int32_t *members;           // object indices, leaf by leaf, in the world's order
+    int64_t *bytes_before;      // running totals over the members
+    int64_t *components_before; // NULL if every object has one
+    int32_t *assets;            // each leaf's distinct assets
+
+    int32_t always_loaded, capped, unplaced; // objects
+    int64_t always_loaded_bytes;             // with their assets
+    bool *always_loaded_assets;
+} sim_partition;
+
+// Objects that no grid takes are counted in `unplaced`, and otherwise left out.
+sim_partition *sim_partition_create(const sim_world *world, const sim_grid *grids, int32_t grid_count);
+void sim_partition_destroy(sim_partition *partition);
+
+// An index into the cells, or -1.
+int32_t sim_partition_find(const sim_partition *partition, wf_cell cell);
+
+#endif

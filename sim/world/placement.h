@@ -1,0 +1,27 @@
+// Which level 0 cell each object goes to.
+#ifndef SIM_PLACEMENT_H
+#define SIM_PLACEMENT_H
+
+#include "world/partition.h"
+
+typedef enum placed { PLACED_IN_CELL, PLACED_ALWAYS, PLACED_NOWHERE } placed;
+
+typedef struct cluster {
+    wf_box box;
+    int32_t first; // its first object, which chooses the grid
+    uint8_t flags;
+} cluster;
+
+typedef struct placer {
+    const sim_world *world;
+    const sim_grid *grids;
+    int32_t grid_count;
+    cluster *clusters;
+    bool *transformed; // for each grid
+} placer;
+
+placer sim_placer_create(const sim_world *world, const sim_grid *grids, int32_t grid_count);
+void sim_placer_free(placer *p);
+placed sim_place(const placer *p, int32_t object, wf_cell *cell);
+
+#endif

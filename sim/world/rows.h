@@ -1,0 +1,42 @@
+// Building a world from rows that can be read in any order, as a table's and a generator's can.
+#ifndef SIM_ROWS_H
+#define SIM_ROWS_H
+
+#include "world/world.h"
+
+#include <string.h>
+
+typedef struct world_row {
+    sim_object object;
+    int32_t components;
+    uint8_t flags;
+    int32_t labels[SIM_LABELS];
+} world_row;
+
+typedef struct row_source {
+    const void *self;
+    void (*read)(const void *self, int32_t index, world_row *row);
+    int32_t count;
+    bool has_components;
+    int32_t label_counts[SIM_LABELS];
+} row_source;
+
+sim_world *sim_world_from_rows(const row_source *source, double always_loaded_above_m);
+
+// Size classes are octaves from 1/64 m to 512 m; the first and last are open-ended.
+enum { SIZE_CLASSES = 16, SMALLEST_OCTAVE = -6 };
+
+static inline int32_t size_class(double size_m) {
+    uint64_t bits;
+    memcpy(&bits, &size_m, sizeof bits);
+    int32_t octave = (int32_t)(bits >> 52 & 0x7ff) - 1023 - SMALLEST_OCTAVE;
+    return octave < 0 ? 0 : octave < SIZE_CLASSES ? octave : SIZE_CLASSES - 1;
+}
+
+// No object after one of this size is larger.
+static inline double size_ceiling(double size_m) {
+    int32_t class = size_class(size_m);
+    return class == SIZE_CLASSES - 1 ? 1e300 : (double)(2 << class) / (1 << -SMALLEST_OCTAVE);
+}
+
+#endif

@@ -1,0 +1,60 @@
+// A world's objects. A world knows nothing of policies, never changes, and is shared by runs.
+#ifndef SIM_WORLD_H
+#define SIM_WORLD_H
+
+#include "wayfar/base.h"
+
+typedef struct sim_object {
+    wf_box box;
+    double size_m; // what pop-in is judged by
+    int64_t bytes;
+} sim_object;
+
+// Text columns, as codes from 0, or -1 for none.
+typedef enum sim_label { SIM_KIND, SIM_GRID, SIM_DATA_LAYER, SIM_CLUSTER, SIM_ASSET, SIM_LABELS } sim_label;
+
+enum { SIM_ALWAYS_LOADED = 1, SIM_BY_CENTER = 2 };
+
+// Objects are sorted by size class, the largest first, and then by place. An absent column is NULL.
+typedef struct sim_world {
+    int32_t count;
+    sim_object *objects;
+    int32_t *rows; // where each object stood in its table
+    int32_t *components;
+    uint8_t *flags;
+    int32_t *labels[SIM_LABELS];
+    int32_t label_counts[SIM_LABELS];
+    int64_t *asset_bytes;
+    wf_box bounds; // of the objects that stream; low is above high if there are none
+} sim_world;
+
+// Columns in the file's order. Only `low`, `high` and `bytes` are required.
+typedef struct sim_table {
+    int32_t count;
+    const wf_vec3 *low, *high;
+    const int64_t *bytes;
+    const int32_t *components;
+    const double *visual_size; // NaN: the longest side
+    const bool *always_loaded, *by_center;
+    const int32_t *labels[SIM_LABELS];
+    int32_t label_counts[SIM_LABELS];
+    const int64_t *asset_bytes; // for each asset
+} sim_table;
+
+sim_world *sim_world_from_table(const sim_table *table, double always_loaded_above_m);
+
+typedef enum sim_generator { SIM_GENERATE_CITY, SIM_GENERATE_WILDERNESS } sim_generator;
+
+// Fills a square around the origin.
+sim_world *sim_world_generate(sim_generator generator, double size_m, int32_t count, uint64_t seed,
+                              double always_loaded_above_m);
+
+// The name of a generated kind, or NULL past the last.
+const char *sim_generated_kind(sim_generator generator, int32_t kind);
+
+void sim_world_destroy(sim_world *world);
+
+// Adds each streamed object's bytes to the bin of its centre. Bins run along x first.
+void sim_world_density(const sim_world *world, wf_box area, int32_t columns, int32_t rows, double *bytes);
+
+#endif
