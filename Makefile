@@ -1,0 +1,104 @@
+PYTHON ?= python3
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O3 -g
+# setup.py reads this line. No fused or reordered arithmetic, so every build gives the same bits.
+EXACT_FLAGS = -std=c11 -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-semantic-interposition
+WARNINGS = -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes
+COMPILE = $(CC) $(EXACT_FLAGS) $(WARNINGS) $(CFLAGS) -fPIC -MMD -MP -Ilib/include
+HDF5_CFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags hdf5))
+HDF5_LIBS = $(shell pkg-config --libs hdf5) -lz
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
+BIN = .venv/bin
+
+LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find lib/src -name '*.c')))
+SIM_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find sim -name '*.c')))
+EXTENSION = analysis/wayfar/_native.abi3.so
+C_FILES = $(shell find lib sim scenarios tests docs -name '*.[ch]' 2>/dev/null)
+
+.PHONY: demo build libraries test test-python lint format install clean system-packages
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+demo: build
+	$(BIN)/wayfar run city --out out/demo
+
+build: libraries $(EXTENSION) .venv/.installed
+libraries: $(BUILD)/libwayfar.a $(BUILD)/libwayfar.so
+
+test: test-lib test-sim test-python
+test-python: build .venv/.dev
+	$(BIN)/pytest -q -n 2
+
+lint: build .venv/.dev
+	@sh .ci/packages clang-format clang-tidy
+	clang-format --dry-run --Werror $(C_FILES)
+	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P 2 -n 8 sh -c 'clang-tidy --quiet "$$@" -- \
+	    -std=c11 $(WARNINGS) -Ilib/include -Ilib/src -Itests -Isim $(HDF5_CFLAGS)' tidy
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+format: .venv/.dev
+	clang-format -i $(C_FILES)
+	$(BIN)/ruff check --fix-only --quiet .
+	$(BIN)/ruff format --quiet .
+
+install: libraries
+	mkdir -p '$(DESTDIR)$(PREFIX)/include/wayfar' '$(DESTDIR)$(PREFIX)/lib/pkgconfig'
+	cp lib/include/wayfar/*.h '$(DESTDIR)$(PREFIX)/include/wayfar'
+	cp $(BUILD)/libwayfar.a $(BUILD)/libwayfar.so '$(DESTDIR)$(PREFIX)/lib'
+	sed 's|@PREFIX@|$(abspath $(PREFIX))|; s|@VERSION@|$(VERSION)|' lib/wayfar.pc.in > '$(DESTDIR)$(PREFIX)/lib/pkgconfig/wayfar.pc'
+
+clean:
+	rm -rf $(BUILD) $(EXTENSION)
+
+# ---- Set-up
+
+system-packages:
+	@PYTHON='$(PYTHON)' sh .ci/packages build-essential pkg-config python3-venv python3-dev libhdf5-dev libcmocka-dev gnuplot-nox
+
+# The extension is linked below from Make's own objects, so that a change to one file rebuilds one file.
+.venv/.installed: pyproject.toml | system-packages
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	WAYFAR_SKIP_EXTENSION=1 $(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+.venv/.dev: .venv/.installed
+	WAYFAR_SKIP_EXTENSION=1 $(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@
+
+# ---- C
+
+# The core alone needs only a compiler.
+$(BUILD)/lib/%.o: lib/%.c | $(if $(shell command -v $(firstword $(CC))),,system-packages)
+	@mkdir -p $(@D)
+	@echo "compile $<"
+	@$(COMPILE) -Ilib/src -c $< -o $@
+
+$(BUILD)/sim/%.o: sim/%.c | system-packages
+	@mkdir -p $(@D)
+	@echo "compile $<"
+	@$(COMPILE) -Isim $(HDF5_CFLAGS) -c $< -o $@
+
+$(BUILD)/libwayfar.a: $(LIB_OBJECTS)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/libwayfar.so: $(LIB_OBJECTS) lib/exports.map
+	@$(CC) $(CFLAGS) -shared -Wl,--version-script=lib/exports.map -Wl,-soname,libwayfar.so $(LIB_OBJECTS) -lm -o $@
+
+$(BUILD)/native.c: analysis/binding.py $(shell find lib/include sim -name '*.h') | .venv/.installed
+	@mkdir -p $(@D)
+	@$(BIN)/python $< $@
+
+$(BUILD)/native.o: $(BUILD)/native.c
+	@echo "compile $<"
+	@$(CC) -O1 -fPIC -Ilib/include -Isim -c $< -o $@ \
+	    -I"$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')"
+
+$(EXTENSION): $(BUILD)/native.o $(LIB_OBJECTS) $(SIM_OBJECTS)
+	@$(CC) $(CFLAGS) -shared -Wl,-Bsymbolic $^ $(HDF5_LIBS) -lm -pthread -o $@
+
+include $(wildcard tests/*/rules.mk)
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
