@@ -29,21 +29,28 @@ static inline void list_init(list *l) {
     *l = (list){.ends = {.next = &l->ends, .previous = &l->ends}};
 }
 
+// Through plain pointers: when these are stores to members, GCC 12 at -O3 overlooks that they can change a
+// list's ends, and hoists the read of its first item out of a loop that empties it.
+static inline void list_join(list_link *first, list_link *second) {
+    list_link **forward = &first->next, **back = &second->previous;
+    *forward = second;
+    *back = first;
+}
+
 static inline void list_remove(list_link *link) {
     if (!link->owner) return;
     link->owner->count--;
     link->owner = NULL;
-    link->next->previous = link->previous;
-    link->previous->next = link->next;
+    list_join(link->previous, link->next);
 }
 
 // To the end of `l`, unless it is in `l` already.
 static inline void list_move(list *l, list_link *link) {
     if (link->owner == l) return;
     list_remove(link);
-    *link = (list_link){.next = &l->ends, .previous = l->ends.previous, .owner = l};
-    link->previous->next = link;
-    l->ends.previous = link;
+    list_join(l->ends.previous, link);
+    list_join(link, &l->ends);
+    link->owner = l;
     l->count++;
 }
 
