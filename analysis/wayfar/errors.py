@@ -1,7 +1,8 @@
 """The one error that users are meant to see."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -14,3 +15,12 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(word, names, n=1):
         return f"did you mean {nearest[0]}?"
     return f"expected one of {', '.join(names)}" if names else "there are none"
+
+
+@contextmanager
+def naming(origin: object) -> Iterator[None]:
+    """Puts a file's name before the message of any InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None

@@ -78,7 +78,7 @@ static void act(sim_run *run, int32_t index, bool begins) {
     case SIM_DO_EDIT: change_grids(run, action); break;
     case SIM_DO_VETO: break;
     case SIM_DO_ASK: {
-        bool ready = wf_is_ready(run->streamer, action->to, action->radius_m, action->grids);
+        bool ready = wf_is_ready(run->streamer, action->around, action->radius_m, action->grids);
         sim_note_action(run, ready ? SIM_EVENT_READY : SIM_EVENT_NOT_READY, index);
         break;
     }
@@ -99,7 +99,7 @@ bool sim_actions_allow(const sim_run *run, wf_cell cell, bool show) {
             continue;
         const wf_grid_def *grid = &run->def.grids[cell.grid % run->def.partition->grid_count].def;
         if (wf_site_distance(&grid->space, wf_cell_site(grid, cell),
-                             wf_space_from_world(&grid->space, veto->to)) <= veto->radius_m)
+                             wf_space_from_world(&grid->space, veto->around)) <= veto->radius_m)
             return false;
     }
     return true;

@@ -85,7 +85,7 @@ typedef struct sim_action {
     int32_t layer, source;
     uint64_t grids;
     bool on, rebuild_proxies, showing, hiding;
-    wf_vec3 to, low, high;
+    wf_vec3 to, around, low, high;
     double radius_m;
     int64_t bytes;
     int32_t objects;

@@ -1,6 +1,7 @@
 """The model and the value types that every table of a scenario is made of."""
 
 import math
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, Strict
@@ -57,3 +58,13 @@ Bytes = Annotated[Whole, Field(ge=0, le=MAX_BYTES)]
 Limit = Annotated[Number, Field(ge=0)]
 PositiveLimit = Annotated[Number, Field(gt=0)]
 CountLimit = Annotated[Number, Field(ge=1), AfterValidator(_whole_or_inf)]
+Factor = Annotated[Number, Field(ge=1e-6, le=1e6)]
+Count = Annotated[Whole, Field(ge=1, le=10**7)]
+Seed = Annotated[Whole, Field(ge=0, lt=2**63)]
+
+
+def refuse_unused(table: Table, keys: Iterable[str], reason: str) -> None:
+    """For validators: a key that is set must have an effect."""
+    for key in keys:
+        if getattr(table, key) != type(table).model_fields[key].default:
+            raise ValueError(f"{key} has no effect {reason}")

@@ -1,0 +1,3 @@
+from wayfar.commands.main import main
+
+main()

@@ -1,0 +1,39 @@
+"""The Python API."""
+
+import tempfile
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from wayfar.output import staged
+from wayfar.record import Record, read_record
+from wayfar.scenario.loading import Draft
+from wayfar.schema.scenario import Scenario
+from wayfar.simulation.recording import RUN_FILES, write_run
+from wayfar.simulation.simulator import Simulator
+
+
+def load(
+    scenario: str | PathLike[str],
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    policy: str | PathLike[str] | None = None,
+    platform: str | PathLike[str] | None = None,
+) -> Scenario:
+    """Reads a scenario file, a record or a shipped example, and sets values by their dotted keys.
+
+    `policy` and `platform` name a preset or a file that replaces that whole section.
+    """
+    return Draft.read(scenario, policy=policy, platform=platform).changed(overrides or {}).resolve()
+
+
+def run(scenario: Scenario, out: str | PathLike[str] | None = None) -> Record:
+    """Runs a scenario. With `out`, that folder also gets run.h5 and summary.json."""
+    with tempfile.TemporaryDirectory() as scratch, staged(Path(out or scratch), RUN_FILES) as folder:
+        return write_run(Simulator().prepare(scenario), folder)
+
+
+def open(path: str | PathLike[str]) -> Record:
+    """Reads a run.h5, or the one in a folder."""
+    return read_record(Path(path))

@@ -1,0 +1,33 @@
+"""The `wayfar` command."""
+
+import sys
+
+import typer
+
+from wayfar.commands.check import check
+from wayfar.commands.console import tell
+from wayfar.commands.run import run
+from wayfar.errors import InputError
+
+app = typer.Typer(
+    help="Simulate how a game world streams, and measure its hitches, pop-in, memory and precision.",
+    epilog="Try: wayfar run city. Exit status: 0 done, 1 a gate or requirement failed, 2 bad input.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(run)
+app.command()(check)
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        tell(str(error))
+        sys.exit(2)
+    except OSError as error:
+        tell(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        sys.exit(2)

@@ -1,0 +1,80 @@
+"""Reads a run's record."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from wayfar.errors import InputError
+from wayfar.metrics import Summary
+
+FORMAT_VERSION = 1
+RECORD_FILE = "run.h5"
+Columns = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Record:
+    """A run. Each table maps column names to NumPy arrays, with an event's `kind` as text."""
+
+    summary: Summary
+    scenario: str = field(repr=False)  # as TOML, fully resolved
+    frames: Columns = field(repr=False)
+    events: Columns = field(repr=False)
+    pops: Columns = field(repr=False)
+    spans: Columns = field(repr=False)
+    # What the `grid`, `stage` and `action` columns count in.
+    grids: list[str]
+    stages: list[str]
+    actions: list[str]
+    notes: list[str]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    try:
+        with h5py.File(path, "r") as file:
+            version = file.attrs["format_version"]
+            if version > FORMAT_VERSION:
+                raise InputError(
+                    f"{path}: its format, {version}, is newer than the {FORMAT_VERSION} that this wayfar reads; upgrade wayfar"
+                )
+            yield file
+    except InputError:
+        raise
+    except (OSError, RuntimeError):
+        raise InputError(f"{path}: it is cut short, damaged, or not an HDF5 file") from None
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"{path}: it is not a whole wayfar record of a run") from None
+
+
+def _column(dataset: Any) -> NDArray[Any]:
+    values: NDArray[Any] = dataset[:]
+    if codes := h5py.check_enum_dtype(dataset.dtype):
+        values = np.array(sorted(codes, key=codes.get))[values]
+    return values
+
+
+def read_record(path: Path) -> Record:
+    with _opened(path / RECORD_FILE if path.is_dir() else path) as file:
+        tables: dict[str, Any] = {
+            table: {name: _column(dataset) for name, dataset in file[table].items()}
+            for table in ("frames", "events", "pops", "spans")
+        }
+        texts = {
+            name: json.loads(file.attrs[name]) for name in ("summary", "grids", "stages", "actions", "notes")
+        }
+        return Record(scenario=file.attrs["scenario"], **tables, **texts)
+
+
+def read_scenario_text(path: Path) -> str:
+    with _opened(path) as file:
+        return str(file.attrs["scenario"])

@@ -1,0 +1,143 @@
+"""Lays down what a scenario extends, its presets and its overrides, and checks the result."""
+
+import copy
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self, get_args
+
+from pydantic import ValidationError
+
+from wayfar.errors import InputError, naming
+from wayfar.scenario.messages import explain
+from wayfar.scenario.shipped import locate, shipped
+from wayfar.scenario.trees import Tree, merged, read_tree, tree_of, without_disabled
+from wayfar.schema.base import PathMark, Table
+from wayfar.schema.scenario import Scenario
+from wayfar.schema.sources import Source
+from wayfar.schema.world import Objects
+
+_SECTIONS = ("policy", "platform")
+Name = str | os.PathLike[str]
+
+
+def _path_keys(model: type[Table]) -> list[str]:
+    return [
+        key
+        for key, field in model.model_fields.items()
+        if any(
+            isinstance(mark, PathMark) for option in get_args(field.annotation) for mark in get_args(option)
+        )
+    ]
+
+
+def _table(tree: Any, key: str) -> Tree:
+    value = tree.get(key) if isinstance(tree, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def input_paths(tree: Tree) -> Iterator[tuple[Tree, str]]:
+    """Each table and key of a scenario that names an input file."""
+    tables: list[tuple[Any, type[Table]]] = [(_table(_table(tree, "world"), "objects"), Objects)]
+    tables += [(source, Source) for source in _table(tree, "sources").values()]
+    for table, model in tables:
+        if isinstance(table, dict):
+            yield from ((table, key) for key in _path_keys(model) if isinstance(table.get(key), str))
+
+
+def _located(kind: str, key: str, name: Any, folder: Path, origin: object) -> Path:
+    if not isinstance(name, str):
+        raise InputError(f"{origin}: {key}: expected a name or a file, in quotes")
+    with naming(f"{origin}: {key}"):
+        return locate(kind, name, folder)
+
+
+def _anchored(tree: Tree, folder: Path, origin: object) -> Tree:
+    """Makes every path absolute, since it is relative to the file that names it."""
+    tree = copy.deepcopy(tree)
+    for table, key in input_paths(tree):
+        table[key] = os.path.normpath(folder.absolute() / table[key])
+    for section in _SECTIONS:
+        if "preset" in (table := _table(tree, section)):
+            table["preset"] = str(_located(section, f"{section}.preset", table["preset"], folder, origin))
+    return tree
+
+
+def _refuse_loop(path: Path, chain: tuple[Path, ...]) -> tuple[Path, ...]:
+    if path.resolve() in chain:
+        raise InputError(f"{path}: it builds on itself, through extends or preset")
+    return (*chain, path.resolve())
+
+
+def _read_scenario(path: Path, chain: tuple[Path, ...] = ()) -> Tree:
+    chain = _refuse_loop(path, chain)
+    if path.suffix == ".h5":
+        from wayfar.record import read_scenario_text  # h5py is slow to import
+
+        return _anchored(tomllib.loads(read_scenario_text(path)), path.parent, path)
+    tree = _anchored(read_tree(path), path.parent, path)
+    if "extends" not in tree:
+        return tree
+    base = _located("example", "extends", tree.pop("extends"), path.parent, path)
+    return merged(_read_scenario(base, chain), tree)
+
+
+def _over_preset(section: str, table: Tree, chain: tuple[Path, ...] = ()) -> Tree:
+    """A preset's file has the section's keys, at its top or under the section's own header."""
+    if "preset" not in table:
+        return table
+    path = Path(table["preset"])
+    tree = _read_scenario(path)
+    preset = _table(tree if section in tree else _anchored({section: tree}, path.parent, path), section)
+    own = {key: value for key, value in table.items() if key != "preset"}
+    return merged(_over_preset(section, preset, _refuse_loop(path, chain)), own)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A scenario as written. Its presets are not laid down yet, so overrides can still change them."""
+
+    origin: str
+    tree: Tree
+
+    @classmethod
+    def read(cls, scenario: Name, *, policy: Name | None = None, platform: Name | None = None) -> Self:
+        name = os.fspath(scenario)
+        draft = cls(name, _read_scenario(locate("example", name, Path())))
+        return draft.with_section("policy", policy).with_section("platform", platform)
+
+    @property
+    def name(self) -> str:
+        return Path(self.origin).stem
+
+    def with_section(self, section: str, preset: Name | None) -> Self:
+        """Replaces the whole policy or platform with a preset or a file."""
+        if preset is None:
+            return self
+        return replace(
+            self, tree=self.tree | {section: {"preset": str(locate(section, os.fspath(preset), Path()))}}
+        )
+
+    def changed(self, values: Mapping[str, Any]) -> Self:
+        """Sets values by their dotted keys. Paths among them are relative to the current folder."""
+        return replace(self, tree=merged(self.tree, _anchored(tree_of(values), Path(), self.origin)))
+
+    def expanded(self) -> Tree:
+        """With its presets laid down and its disabled tables gone, but unchecked."""
+        sections = {key: _over_preset(key, self.tree[key]) for key in _SECTIONS if _table(self.tree, key)}
+        return without_disabled(self.tree | sections)
+
+    def resolve(self) -> Scenario:
+        tree = self.expanded()
+        try:
+            scenario = Scenario.model_validate({"platform": {}} | tree)
+        except ValidationError as error:
+            raise InputError(f"{self.origin}: {explain(error, tree)}") from None
+        if not {"preset", "stages"} & _table(self.tree, "platform").keys():
+            raise InputError(
+                f"{self.origin}: platform.preset: expected a file, or one of {', '.join(shipped('platform'))}"
+            )
+        scenario._origin = self.origin
+        return scenario

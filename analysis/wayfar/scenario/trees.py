@@ -1,0 +1,85 @@
+"""TOML documents as nested dicts: reading, dotted keys, and laying one over another."""
+
+import tomllib
+from collections.abc import Mapping
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+from wayfar.errors import InputError
+
+Tree = dict[str, Any]
+
+
+def read_tree(path: Path) -> Tree:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: expected TOML saved as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+
+
+def merged(under: Tree, over: Tree) -> Tree:
+    """An overridden table keeps its place, and a new one goes last."""
+    result = dict(under)
+    for key, value in over.items():
+        both_tables = isinstance(value, dict) and isinstance(under.get(key), dict)
+        result[key] = merged(under[key], value) if both_tables else value
+    return result
+
+
+def without_disabled(tree: Tree) -> Tree:
+    return {
+        key: without_disabled(value) if isinstance(value, dict) else value
+        for key, value in tree.items()
+        if not (isinstance(value, dict) and value.get("enabled") is False)
+        and not (key == "enabled" and value is True)
+    }
+
+
+def split_key(key: str) -> list[str]:
+    try:
+        tree: Any = tomllib.loads(f"{key} = 0")
+    except tomllib.TOMLDecodeError:
+        raise InputError(f"{key!r} is not a dotted key, such as policy.grids.main.range_m") from None
+    parts = []
+    while isinstance(tree, dict) and tree:
+        part, tree = next(iter(tree.items()))
+        parts.append(part)
+    return parts
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, PathLike):
+        return fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def tree_of(values: Mapping[str, Any]) -> Tree:
+    """From dotted keys."""
+    tree: Tree = {}
+    for key, value in values.items():
+        branch = _plain(value)
+        for part in reversed(split_key(key)):
+            branch = {part: branch}
+        tree = merged(tree, branch)
+    return tree
+
+
+def parse_value(text: str) -> Any:
+    """A TOML value. Anything else is a string, so that a shell need not quote a name twice."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text.strip()
+
+
+def parse_settings(settings: list[str]) -> dict[str, Any]:
+    """From KEY=VALUE."""
+    for setting in settings:
+        if "=" not in setting:
+            raise InputError(f"--set {setting}: expected KEY=VALUE")
+    return {key.strip(): parse_value(text) for key, text in (setting.split("=", 1) for setting in settings)}

@@ -1,0 +1,72 @@
+"""Keys of `[platform]`."""
+
+import math
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from wayfar.metrics import FIXED_CAUSES
+from wayfar.schema.base import Bytes, CountLimit, Flag, Milliseconds, Number, Share, Table
+
+
+class Stage(Table):
+    lanes: CountLimit = 1
+    """Loads served at once, first come first served."""
+    fixed_ms: Milliseconds = 0
+    """For each load."""
+    mb_per_s: Annotated[Number, Field(ge=1e-6)] = math.inf
+    """The rate of each lane."""
+    object_ms: Milliseconds = 0
+    """For each object of a load."""
+    jitter: Share = 0
+    """Each time is multiplied by a draw from 1 - jitter to 1 + jitter."""
+    failure_rate: Share = 0
+    """The share of loads that fail at the stage's end."""
+    common: Flag = True
+    """If not, only content that lists this stage in its `stages` passes it."""
+
+
+class MainThread(Table):
+    activate_object_ms: Milliseconds = 0
+    """For each component of an object."""
+    activate_mb_ms: Milliseconds = 0
+    """For each MB that a step activates."""
+    activate_cell_ms: Milliseconds = 0
+    """Added to a cell's first step."""
+    active_cell_ms: Milliseconds = 0
+    """For each cell that ends a frame active."""
+    deactivate_object_ms: Milliseconds = 0
+    """For each component of an object."""
+    shift_object_ms: Milliseconds = 0
+    """For each activated object, when the origin shifts."""
+    collect_ms: Milliseconds = 0
+    """For each garbage collection."""
+    collect_object_ms: Milliseconds = 0
+    """For each object collected."""
+
+
+class Platform(Table):
+    fps: Annotated[Number, Field(ge=0.01, le=10_000)] = 60
+    """The frame rate aimed at."""
+    base_ms: Milliseconds | None = None
+    """The game's own work in each frame. It overrides `base_share`."""
+    base_share: Share = 0
+    """The same as a share of the period."""
+    cell_overhead_bytes: Bytes = 0
+    """Added to each cell's bytes."""
+    stages: Annotated[dict[str, Stage], Field(max_length=32)] = Field(default={})
+    main: MainThread = MainThread()
+
+    @model_validator(mode="after")
+    def _distinct_causes(self) -> Self:
+        for name in self.stages.keys() & FIXED_CAUSES:
+            raise ValueError(f"a stage cannot be named {name}, which is already a cause of missing objects")
+        return self
+
+    @property
+    def period_ms(self) -> float:
+        return 1000 / self.fps
+
+    @property
+    def game_ms(self) -> float:
+        return self.base_share * self.period_ms if self.base_ms is None else self.base_ms

@@ -1,0 +1,135 @@
+"""Keys of `[policy]`, but for its grids."""
+
+import math
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from wayfar.schema.base import (
+    Count,
+    CountLimit,
+    Factor,
+    Flag,
+    Length,
+    Limit,
+    Milliseconds,
+    Number,
+    PositiveLimit,
+    Seconds,
+    Share,
+    Size,
+    Table,
+    Whole,
+)
+from wayfar.schema.grids import Grid
+
+MAX_GRIDS = 32
+
+
+class Streaming(Table):
+    streams: Flag = True
+    """Whether it wants cells at the start."""
+    priority: Annotated[Whole, Field(ge=-(10**6), le=10**6)] = 0
+    """Higher goes first."""
+    share: Factor = 1
+    """Its weight under `budget.fair_share`."""
+    target: Literal["shown", "loaded"] = "shown"
+    """With "loaded", its cells come into memory and stay hidden."""
+    grids: list[str] | None = None
+    """The grids that it streams; by default all."""
+    sector_deg: Annotated[Number, Field(gt=0, le=360)] = 360
+    """It wants only the cells that touch a cone this wide, ahead of it."""
+    distance_multiplier: Factor = 1
+    """Scales every range."""
+    lod_threshold_m: Length = 0
+    """Beyond this, `lod_falloff` applies."""
+    lod_falloff: Factor = 1
+    """Detail drops this many times as fast beyond the threshold."""
+    max_distance_m: Limit = math.inf
+    """Caps every range."""
+    rounding_m: Length = 0
+    """Its position is rounded to multiples of this."""
+    update_distance_m: Limit = 0
+    """The streamer looks again once it has moved this far..."""
+    update_interval_s: Limit = math.inf
+    """...or has moved at all, and this long has passed."""
+
+
+class Budget(Table):
+    max_loads: CountLimit = math.inf
+    """Loads in flight."""
+    starts_per_frame: CountLimit = math.inf
+    """Loads requested in a frame."""
+    completions_per_frame: CountLimit = math.inf
+    """Cells that finish activating in a frame."""
+    objects_per_frame: CountLimit = math.inf
+    """Activation steps in a frame."""
+    activate_ms: Limit = math.inf
+    """After a frame's first batch, another starts only while less than this is spent."""
+    deactivate_ms: Limit = math.inf
+    """The same for deactivation. Eviction does not wait for it."""
+    activate_batch: Count = 1
+    """Steps between looks at the time."""
+    deactivate_batch: Count = 1
+    """The same for deactivation."""
+    memory_mb: Limit = math.inf
+    """The cap on all memory. A request evicts what ranks lower, or else starves."""
+    cache_mb: Limit = 0
+    """Unwanted cells are kept loaded up to this much."""
+    fair_share: Flag = False
+    """Within a priority, sources take turns at loading."""
+    block_ratio: Share = 0
+    """The game stalls when unready full detail is nearer than this share of its range."""
+    retry_s: Seconds = 1
+    """The wait after a first failure. It doubles with each further one."""
+    max_retry_s: Limit = 64
+    """The longest such wait."""
+
+
+class Garbage(Table):
+    interval_s: PositiveLimit = math.inf
+    """With either key set, unloaded memory returns only at a collection. One comes this often..."""
+    max_cells: CountLimit = math.inf
+    """...when more than this many cells await it, and when the memory cap needs it."""
+
+
+class Listener(Table):
+    told: Flag = True
+    """One that is not told of shifts keeps its old positions: see `max_listener_error_m`."""
+    shift_ms: Milliseconds = 0
+    """Its main-thread time for each shift that it hears."""
+
+
+class Origin(Table):
+    threshold_m: PositiveLimit = math.inf
+    """An axis shifts when the camera is this far from the origin along it."""
+    quantum_m: Annotated[Size, Field(ge=1e-3)] = 1024
+    """The origin is a whole number of these."""
+    listeners: dict[str, Listener] = Field(default={})
+
+
+class Policy(Table):
+    max_sources: CountLimit = math.inf
+    """Only this many of the sources that stream count, from the first."""
+    view_angle_weight: Share = 0
+    """A cell straight ahead loads as if it were nearer by this share."""
+    grids: Annotated[dict[str, Grid], Field(min_length=1, max_length=MAX_GRIDS)]
+    sources: dict[str, Streaming] = Field(default={})
+    budget: Budget = Budget()
+    garbage: Garbage = Garbage()
+    origin: Origin = Origin()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _over_the_default(cls, data: Any) -> Any:
+        sources = data.get("sources") if isinstance(data, dict) else None
+        if not isinstance(sources, dict) or not all(isinstance(keys, dict) for keys in sources.values()):
+            return data
+        return data | {"sources": {name: sources.get("default", {}) | keys for name, keys in sources.items()}}
+
+    def streaming(self, source: str) -> Streaming:
+        return self.sources.get(source) or self.sources.get("default") or Streaming()
+
+    @property
+    def terrain_grid(self) -> str:
+        return min(self.grids, key=lambda name: (not self.grids[name].terrain, self.grids[name].has_filter))

@@ -1,0 +1,141 @@
+"""A whole scenario, and the rules that span its sections."""
+
+from collections.abc import Collection, Iterator
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PrivateAttr, field_validator, model_validator
+
+from wayfar.errors import suggest
+from wayfar.metrics import BY_CAUSE, FIXED_CAUSES, METRICS
+from wayfar.schema.actions import Action, OnGrids, SwitchSource
+from wayfar.schema.base import Count, Flag, Length, Limit, Number, PositiveLimit, Seconds, Seed, Size, Table
+from wayfar.schema.gates import Gate
+from wayfar.schema.platform import Platform
+from wayfar.schema.policy import Policy
+from wayfar.schema.sources import Source
+from wayfar.schema.world import World
+
+MAX_SOURCES = 1024
+MAX_ACTIONS = 1000
+
+
+class View(Table):
+    width_px: Annotated[Number, Field(ge=1, le=1e6)] = 1920
+    """The screen's width."""
+    fov_deg: Annotated[Number, Field(ge=0.01, lt=180)] = 90
+    """The horizontal field of view."""
+    distance_m: Size = 4000
+    """Nothing farther counts. On a planet the horizon takes its place."""
+    tolerance_px: Annotated[Number, Field(ge=1e-6, le=1e9)] = 8
+    """A larger error on screen is missing, and a larger change is a pop."""
+    full_within_m: Length = 50
+    """Anything nearer that is not in full detail is missing, as collision and AI need it."""
+    pops_in_view_only: Flag = True
+    """Pops outside the camera's cone do not count."""
+    missing_every: Count = 6
+    """Missing objects are counted once in this many frames."""
+    terrain_patch_m: Annotated[Size, Field(ge=1)] = 128
+    """A square of terrain this wide counts as one object."""
+    hitch_ms: PositiveLimit | None = None
+    """A longer frame is a hitch; by default 1.5 periods."""
+
+
+class Scenario(Table):
+    seed: Seed = 1
+    """For generated worlds, wandering, spawns, jitter and failures."""
+    duration_s: Seconds | None = None
+    """Route time to play; by default the longest route's."""
+    start: Literal["ready", "cold"] = "ready"
+    """Behind a loading screen, or at once."""
+    wait_limit_s: Annotated[Limit, Field(le=86_400)] = 120
+    """A loading screen or a stall is given up after this long."""
+    world: World
+    sources: Annotated[dict[str, Source], Field(min_length=1, max_length=MAX_SOURCES)]
+    actions: Annotated[dict[str, Action], Field(max_length=MAX_ACTIONS)] = Field(default={})
+    platform: Platform
+    policy: Policy
+    view: View = View()
+    gates: dict[str, Gate] = Field(default={})
+
+    _origin: str = PrivateAttr(default="the scenario")
+
+    @property
+    def origin(self) -> str:
+        """The file or example that it came from, for messages."""
+        return self._origin
+
+    @property
+    def hitch_ms(self) -> float:
+        return self.view.hitch_ms or 1.5 * self.platform.period_ms
+
+    @property
+    def causes(self) -> list[str]:
+        return [*FIXED_CAUSES, *self.platform.stages]
+
+    @property
+    def metric_names(self) -> list[str]:
+        return [*METRICS, *(f"{BY_CAUSE}.{cause}" for cause in self.causes)]
+
+    @field_validator("gates", mode="before")
+    @classmethod
+    def _one_gate_per_cause(cls, gates: Any) -> Any:
+        if not isinstance(gates, dict) or not isinstance(gates.get(BY_CAUSE), dict):
+            return gates
+        rest = {name: gate for name, gate in gates.items() if name != BY_CAUSE}
+        return rest | {f"{BY_CAUSE}.{cause}": gate for cause, gate in gates[BY_CAUSE].items()}
+
+    def _references(self) -> Iterator[tuple[str, str, Collection[str] | None, Collection[str]]]:
+        """Each key that names something, what it names, the names given, and those that there are."""
+        grids, stages = self.policy.grids, self.platform.stages
+        routed = [name for name, source in self.sources.items() if not source.follow]
+        yield "gates", "metric", self.gates, self.metric_names
+        yield "policy.sources", "source", self.policy.sources, ["default", *self.sources]
+        yield "world.loading.stages", "stage", self.world.loading.stages, stages
+        for name, streaming in self.policy.sources.items():
+            yield f"policy.sources.{name}.grids", "grid", streaming.grids, grids
+        for name, part in self.world.parts.items():
+            yield f"world.parts.{name}.grids", "grid", part.grids, grids
+            yield f"world.parts.{name}.stages", "stage", part.stages, stages
+        for name, source in self.sources.items():
+            if source.follow:
+                yield f"sources.{name}.follow", "source with a route", [source.follow], routed
+            if source.spawn:
+                points = [*self.world.points, "random"] if self.world.points else []
+                yield f"sources.{name}.spawn", "point in world.points", [source.spawn], points
+        for name, action in self.actions.items():
+            if isinstance(action, OnGrids):
+                yield f"actions.{name}.grids", "grid", action.grids, grids
+            if isinstance(action, SwitchSource):
+                yield f"actions.{name}.source", "source", [action.source], self.sources
+
+    @model_validator(mode="after")
+    def _names_exist(self) -> Self:
+        for key, noun, names, known in self._references():
+            for name in names or []:
+                if name not in known:
+                    raise ValueError(f"{key}: no {noun} is named {name}; {suggest(name, known)}")
+        return self
+
+    @model_validator(mode="after")
+    def _spaces_fit_the_world(self) -> Self:
+        terrain, grids = self.world.terrain, self.policy.grids
+        for name, grid in grids.items():
+            if (grid.space == "sphere") != bool(self.world.planet_radius_m):
+                world = (
+                    "a planet"
+                    if self.world.planet_radius_m
+                    else "flat: it has no world.terrain.planet_radius_m"
+                )
+                raise ValueError(
+                    f"policy.grids.{name}.space: a {grid.space} grid does not fit this world, which is {world}"
+                )
+        if sum(grid.terrain for grid in grids.values()) > 1:
+            raise ValueError("policy.grids: expected at most one grid with terrain = true")
+        holder = grids[self.policy.terrain_grid]
+        if terrain and holder.space != "sphere" and (holder.pitch_deg or holder.roll_deg):
+            raise ValueError(
+                f"policy.grids.{self.policy.terrain_grid}: a grid that holds flat terrain cannot pitch or roll"
+            )
+        if terrain and terrain.depth_m and holder.space != "volume":
+            raise ValueError("world.terrain.depth_m: voxels need the terrain's grid to be a volume")
+        return self

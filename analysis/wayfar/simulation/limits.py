@@ -1,0 +1,58 @@
+"""Refuses a scenario that is too large, before memory or time is spent on it."""
+
+import math
+
+from wayfar.errors import InputError
+from wayfar.schema.base import MAX_COORDINATE_M
+from wayfar.schema.scenario import Scenario
+from wayfar.simulation.grids import levels_of
+from wayfar.simulation.world import Bounds
+
+MAX_CELLS_IN_RANGE = 2_000_000
+MAX_FRAMES = 100_000_000
+MAX_LAYERED_GRIDS = 2048
+
+
+def check_cells_in_range(scenario: Scenario, bounds: Bounds) -> None:
+    """Counts a box around each source's range, cut off at the world's bounds."""
+    extents = [high - low for low, high in zip(*bounds, strict=True)]
+    counts: dict[str, float] = {}
+    for name, grid in scenario.policy.grids.items():
+        sides = {"plane": extents[:2], "volume": extents, "sphere": [math.pi * extents[0], extents[0]]}[
+            grid.space
+        ]
+        streaming = [scenario.policy.streaming(source) for source in scenario.sources]
+        for level in levels_of(scenario, name):
+            if level.range_m > MAX_COORDINATE_M and (math.isfinite(level.range_m) or math.inf in sides):
+                raise InputError(
+                    f"{level.key}.range_m: expected at most {MAX_COORDINATE_M:g} m, or inf in a bounded world"
+                )
+            keys = f"policy.grids.{name}.cell_size_m and {level.key}.range_m"
+            for source in streaming:
+                range_m = level.range_m * source.distance_multiplier / min(source.lod_falloff, 1)
+                reach_m = min(range_m, source.max_distance_m) + level.preload_m + level.hysteresis_m
+                if source.grids is None or name in source.grids:
+                    counts[keys] = counts.get(keys, 0) + math.prod(
+                        min(2 * reach_m, side) / level.width_m + 1 for side in sides
+                    )
+    if sum(counts.values()) > MAX_CELLS_IN_RANGE:
+        raise InputError(
+            f"{max(counts, key=counts.__getitem__)}: about {sum(counts.values()):.2g} cells would be in range; "
+            f"expected at most {MAX_CELLS_IN_RANGE:,}"
+        )
+
+
+def check_frames(scenario: Scenario, duration_s: float) -> None:
+    if (frames := duration_s * scenario.platform.fps) > MAX_FRAMES:
+        key = "duration_s" if scenario.duration_s is not None else "sources (the longest route)"
+        raise InputError(
+            f"{key} and platform.fps: that is {frames:.2g} frames; expected at most {MAX_FRAMES:,}"
+        )
+
+
+def check_layers(scenario: Scenario, layer_count: int) -> None:
+    if len(scenario.policy.grids) * (layer_count + 1) > MAX_LAYERED_GRIDS:
+        raise InputError(
+            f"world.objects: {layer_count:,} data layers are too many; "
+            f"expected layers times policy.grids to be below {MAX_LAYERED_GRIDS:,}"
+        )

@@ -1,0 +1,98 @@
+"""Plays a prepared scenario."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from wayfar._native import ffi, lib
+from wayfar.errors import InputError, naming
+from wayfar.metrics import BY_CAUSE, METRICS, Summary
+from wayfar.schema.scenario import Scenario
+from wayfar.simulation import definition
+from wayfar.simulation.routes import Route
+from wayfar.simulation.structs import Arena, Fields, to_c
+from wayfar.simulation.world import Bounds, BuiltWorld
+
+# C hands control back about this often, for progress and Ctrl-C.
+_SLICE_S = 0.02
+_MOST_FRAMES = 4096
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A scenario with its world, partition and routes built."""
+
+    scenario: Scenario
+    world: BuiltWorld
+    bounds: Bounds
+    grids: Any  # sim_grid[]
+    partition: Any  # sim_partition *
+    routes: dict[str, Route | None]
+    actions: dict[str, Fields]
+    duration_s: float
+    notes: list[str]  # what was assumed, or looks wrong
+    arena: Arena
+
+
+@dataclass(frozen=True)
+class Options:
+    progress: Callable[[float], None] | None = None  # gets the share that is done
+    validate: bool = False  # check the core's rules in every frame
+    platform: Callable[[Scenario, Any], Any] = (
+        definition.model_platform
+    )  # makes a sim_platform, given the recorder
+
+
+def _create(setup: Setup, options: Options, recorder: Any, arena: Arena) -> Any:
+    scenario = setup.scenario
+    policies = definition.built_in_policies(scenario, arena)
+    with naming(scenario.origin):
+        content = definition.content_fields(scenario, setup.world, arena)
+    values = {
+        "partition": setup.partition,
+        "grids": setup.grids,
+        **content,
+        **definition.source_fields(scenario, setup.routes, arena),
+        "actions": arena.array("sim_action", [*setup.actions.values()]),
+        "action_count": len(setup.actions),
+        "start": to_c(ffi.typeof("sim_start"), scenario.start),
+        "duration_s": setup.duration_s,
+        "wait_limit_s": scenario.wait_limit_s,
+        **definition.policy_fields(scenario, arena),
+        "policies": arena.array("wf_policy", policies),
+        "policy_count": len(policies),
+        **definition.platform_fields(scenario),
+        "recorder": recorder[0],
+        "validate": options.validate,
+        "platform": options.platform(scenario, recorder),
+    }
+    return lib.sim_run_create(arena.array("sim_run_def", [values]))
+
+
+def _step_to_the_end(run: Any, setup: Setup, options: Options) -> None:
+    frames = 1
+    while True:
+        started = time.monotonic()
+        if not lib.sim_run_step(run, frames):
+            return
+        frames = (
+            min(frames * 2, _MOST_FRAMES) if time.monotonic() - started < _SLICE_S else max(frames // 4, 1)
+        )
+        if options.progress:
+            options.progress(lib.sim_run_route_s(run) / (setup.duration_s or 1))
+
+
+def play(setup: Setup, options: Options | None = None, recorder: Any = None) -> Summary:
+    """`recorder` is a sim_recorder *. Without one, only the summary is kept."""
+    options, arena = options or Options(), Arena()
+    run = _create(setup, options, recorder or ffi.new("sim_recorder *"), arena)
+    try:
+        _step_to_the_end(run, setup, options)
+        if error := lib.sim_run_error(run):
+            raise InputError(f"{setup.scenario.origin}: the run stopped: {ffi.string(error).decode()}")
+        native = lib.sim_run_summary(run)
+    finally:
+        lib.sim_run_destroy(run)
+    causes = dict(zip(setup.scenario.causes, native.missing_by_cause, strict=False))
+    return {name: getattr(native, name) for name in METRICS} | {BY_CAUSE: causes}

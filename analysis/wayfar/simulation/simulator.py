@@ -1,0 +1,79 @@
+"""Prepares scenarios for running, and keeps what they can share."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, TypeVar
+
+from wayfar.errors import naming
+from wayfar.readers.model import RouteTable
+from wayfar.schema.scenario import Scenario
+from wayfar.simulation.definition import all_actions
+from wayfar.simulation.grids import build_partition, native_grids, partition_key
+from wayfar.simulation.limits import check_cells_in_range, check_frames, check_layers
+from wayfar.simulation.playing import Setup
+from wayfar.simulation.routes import build_routes
+from wayfar.simulation.structs import Arena
+from wayfar.simulation.world import BuiltWorld, build_world, world_bounds, world_seed
+
+Value = TypeVar("Value")
+
+
+class _Recent(Generic[Value]):
+    """The few most recently used values."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._values: dict[Hashable, Value] = {}
+
+    def get(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        if key not in self._values and len(self._values) == self._size:
+            del self._values[next(iter(self._values))]
+        self._values[key] = self._values.pop(key) if key in self._values else make()
+        return self._values[key]
+
+
+def _read_routes(scenario: Scenario, world: BuiltWorld) -> tuple[dict[str, RouteTable], list[str]]:
+    specs = {name: source for name, source in scenario.sources.items() if source.file}
+    if not specs:
+        return {}, []
+    from wayfar.readers.inputs import read_routes  # pandas is slow to import
+
+    return read_routes(specs, world.table)
+
+
+class Simulator:
+    """It takes input files to stay as they are for as long as it lives."""
+
+    def __init__(self) -> None:
+        self._worlds = _Recent[BuiltWorld](4)
+        self._tables = _Recent[tuple[dict[str, RouteTable], list[str]]](16)
+        self._partitions = _Recent[tuple[BuiltWorld, Any]](6)
+
+    def prepare(self, scenario: Scenario) -> Setup:
+        spec, seed = scenario.world, world_seed(scenario)
+        if not (spec.objects and spec.objects.file):
+            with naming(scenario.origin):
+                check_cells_in_range(scenario, world_bounds(scenario, None))
+        world_key = repr((spec.objects, seed, spec.always_loaded_above_m))
+        world = self._worlds.get(
+            world_key, lambda: build_world(spec.objects, seed, spec.always_loaded_above_m)
+        )
+        files = repr([(name, source) for name, source in scenario.sources.items() if source.file])
+        tables, notes = self._tables.get((world_key, files), lambda: _read_routes(scenario, world))
+
+        with naming(scenario.origin):
+            bounds = world_bounds(scenario, world)
+            check_cells_in_range(scenario, bounds)
+            check_layers(scenario, len(world.names["data_layer"]))
+            routes = build_routes(scenario, tables, bounds)
+            longest_s = max(route.duration_s for route in routes.values() if route)
+            duration_s = longest_s if scenario.duration_s is None else scenario.duration_s
+            check_frames(scenario, duration_s)
+            arena = Arena()
+            grids = native_grids(scenario, world, arena)
+            # A partition points into its world, so they are kept together.
+            world, partition = self._partitions.get(
+                (world_key, partition_key(scenario)), lambda: (world, build_partition(world, grids))
+            )
+            notes = [*(world.table.notes if world.table else []), *notes]
+            actions = all_actions(scenario, world, routes)
+            return Setup(scenario, world, bounds, grids, partition, routes, actions, duration_s, notes, arena)

@@ -1,0 +1,1 @@
+"""Marks the shipped examples and presets as package data."""
