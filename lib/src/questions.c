@@ -98,14 +98,21 @@ bool wf_is_ready(const wf_streamer *s, wf_vec3 position, double radius_m, uint64
     return true;
 }
 
+static bool is_site(const wf_space *space, wf_site site) {
+    bool sphere = space->kind == WF_SPACE_SPHERE;
+    int64_t end = INT64_C(1) << (sphere ? space->depth - site.scale : 56), first = sphere ? 0 : -end;
+    if (site.x < first || site.x >= end || site.y < first || site.y >= end) return false;
+    if (space->kind == WF_SPACE_PLANE) return site.z == 0;
+    return site.z >= first && site.z < (sphere ? SPHERE_FACES : end);
+}
+
 static wf_reason why_unknown(const wf_streamer *s, wf_cell cell) {
-    const int64_t farthest = INT64_C(1) << 56;
     if (cell.grid >= s->grid_count) return WF_REASON_EMPTY;
     const grid *g = s->grids[cell.grid];
     bool possible = cell.level < g->def.level_count && cell.promotion <= WF_MAX_PROMOTION &&
-                    g->def.levels[cell.level].promotions >> cell.promotion & 1 && cell.x > -farthest &&
-                    cell.x < farthest && cell.y > -farthest && cell.y < farthest && cell.z > -farthest &&
-                    cell.z < farthest && wfi_grid_holds(&g->def, wf_cell_site(&g->def, cell));
+                    g->def.levels[cell.level].promotions >> cell.promotion & 1 &&
+                    is_site(&g->def.space, wf_cell_site(&g->def, cell)) &&
+                    wfi_grid_holds(&g->def, wf_cell_site(&g->def, cell));
     return possible && wfi_cell_describe(s, g, cell).exists ? WF_REASON_RANGE : WF_REASON_EMPTY;
 }
 

@@ -143,7 +143,9 @@ struct node {
     list_link cover;
     int32_t shown_below;
     int64_t hold_start, hold_seen;
-    int64_t hidden_frame, evicted_frame; // for the validator
+    int64_t hidden_frame, cleared_frame; // for the validator; an eviction or a reset clears a cell
+    int64_t asked_frame[2];              // when the host last allowed or refused hiding, and showing
+    bool allowed[2];
     bool visible, on_dirty_path, split, covered, exposed;
 
     // Scheduler
@@ -227,6 +229,10 @@ static inline bool has_siblings(const node *n) {
 
 static inline wf_site node_site(const node *n) {
     return (wf_site){n->cell.x, n->cell.y, n->cell.z, n->grid->scales[n->cell.level] + n->cell.promotion};
+}
+
+static inline bool streams(const source *from, const grid *g) {
+    return from->def.enabled && from->def.groups >> g->def.group & 1;
 }
 
 static inline bool is_in(const content *c, const list *state) {

@@ -161,7 +161,7 @@ wf_status wf_tick(wf_streamer *s, int64_t now_ns) {
     s->now_ns = now_ns;
     s->frame++;
     s->use = s->fresh_use;
-    s->load_order.built = s->activation_order.built = s->victims.built = false;
+    orders_expire(s);
 
     wfi_sources_move(s, elapsed_ns);
     wf_status status = wfi_predict(s);

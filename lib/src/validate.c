@@ -15,9 +15,9 @@ static bool counts_match(const demand *d) {
     return true;
 }
 
-// An empty, evicted or starved cell draws nothing, and that is no hole.
+// An empty, evicted, reset or starved cell draws nothing, and that is no hole.
 static bool is_excused(const wf_streamer *s, const node *n) {
-    return !n->info.exists || n->waiting.owner == &s->starved || n->evicted_frame == s->frame;
+    return !n->info.exists || n->waiting.owner == &s->starved || n->cleared_frame == s->frame;
 }
 
 static bool is_drawn(const wf_streamer *s, const node *n) {

@@ -32,7 +32,8 @@ typedef struct wf_source_def {
     double distance_multiplier, lod_threshold_m, lod_falloff, max_distance_m;
 
     // The cosine of half the sector's angle; -1 is all round. A cell is in the sector if its bounding
-    // sphere touches it. Preload and hysteresis widen the sector as they do the range.
+    // sphere touches it. Preload and hysteresis widen the sector as they do the range. On a plane only the
+    // heading counts, and a source that faces straight up or down is all round.
     double sector_cos;
 
     double rounding_m; // the position is rounded to multiples of this, unless it is 0

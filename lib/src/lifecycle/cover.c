@@ -18,7 +18,13 @@ void wfi_cover_touch(wf_streamer *s, node *n) {
 }
 
 bool wfi_host_allows(wf_streamer *s, node *n, bool show) {
-    if (!s->def.allow || s->def.allow(s->def.user, n->cell, n->info.user, show)) return true;
+    if (!s->def.allow) return true;
+    // One answer holds for the frame, or a swap could be agreed to and then half refused.
+    if (n->asked_frame[show] != s->frame) {
+        n->asked_frame[show] = s->frame;
+        n->allowed[show] = s->def.allow(s->def.user, n->cell, n->info.user, show);
+    }
+    if (n->allowed[show]) return true;
     list_move(&s->cover_held, &n->cover);
     return false;
 }
@@ -45,9 +51,11 @@ static void present_changes(wf_streamer *s) {
 }
 
 void wfi_cover(wf_streamer *s) {
-    LIST_EACH (link, &s->cover_held) {
-        list_remove(link);
-        wfi_cover_touch(s, LIST_ITEM(link, node, cover));
+    // Touching a cell can take its root out of this list too.
+    while (s->cover_held.count) {
+        node *n = LIST_FIRST(&s->cover_held, node, cover);
+        list_remove(&n->cover);
+        wfi_cover_touch(s, n);
     }
     s->cover_due = false;
     s->scratch.count = 0;

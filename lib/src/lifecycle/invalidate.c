@@ -56,6 +56,7 @@ static const order *cells_in(wf_streamer *s, const grid *g, const wf_box *local)
     wfi_order_sort(found);
     wfi_scans_restart(s, g);
     s->room_may_differ = true;
+    orders_expire(s);
     return found;
 }
 
@@ -83,8 +84,10 @@ wf_status wf_grid_reset(wf_streamer *s, int32_t index) {
     if (index < 0 || index >= s->grid_count) return WF_INVALID;
     const order *all = cells_in(s, s->grids[index], NULL);
     for (int32_t i = 0; i < all->count; i++) {
-        describe_again(s, all->entries[i].node);
-        wfi_clear(s, all->entries[i].node, false);
+        node *n = all->entries[i].node;
+        n->cleared_frame = s->frame;
+        describe_again(s, n);
+        wfi_clear(s, n, false);
     }
     return WF_OK;
 }

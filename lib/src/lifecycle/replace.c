@@ -19,9 +19,10 @@ static bool may_show_cut(wf_streamer *s, node *n, bool split) {
     return true;
 }
 
-static bool may_swap(wf_streamer *s, node *n, bool split) {
+// A gap among the children is not left open for a warm-up.
+static bool may_swap(wf_streamer *s, node *n, bool split, bool children_cover) {
     if (!n->shown && !n->shown_below) return true;
-    if (!split && n->info.exists && !wfi_is_warm(s, n)) return false;
+    if (!split && children_cover && n->info.exists && !wfi_is_warm(s, n)) return false;
     return !s->def.allow || (may_show_cut(s, n, split) && may_hide_all(s, n));
 }
 
@@ -30,15 +31,15 @@ static void decide(wf_streamer *s, node *n) {
     EACH_CHILD (child, n) {
         if (child->on_dirty_path) decide(s, child);
         children_cover &= child->covered;
-        any_child |= child->info.exists;
+        any_child |= child->info.exists || child->split;
     }
-    // A cell with no child at all is the finest that there is, and stays.
-    children_cover &= any_child || !n->info.exists;
+    // A cell with nothing under it is the finest that there is, and stays.
+    children_cover &= any_child;
     bool ready = !n->info.exists || ready_content(s, n);
-    bool can_merge = n->info.exists ? ready : n->wanted.screen;
+    bool can_merge = n->info.exists ? ready : n->wanted.screen && !n->below.screen;
 
     bool split = (n->below.screen && children_cover) || (n->split && n->shown_below && !can_merge);
-    if (split != n->split && children_cover && !may_swap(s, n, split)) split = n->split;
+    if (split != n->split && !may_swap(s, n, split, children_cover)) split = n->split;
     n->split = split;
     n->covered = split ? children_cover : ready;
 }

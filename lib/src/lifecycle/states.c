@@ -124,7 +124,8 @@ void wfi_reconcile(wf_streamer *s, node *n) {
         stop_waiting(s, n);
         unreserve(s, n);
     } else if (n->retry_ns > s->now_ns) {
-        stop_waiting(s, n);
+        // One that is retrying keeps its place, as wfi_run_timers is walking that list.
+        if (n->waiting.owner == &s->starved) stop_waiting(s, n);
         list_move(&s->retrying, &n->waiting);
         if (n->retry_ns < s->next_retry_ns) s->next_retry_ns = n->retry_ns;
     } else if (n->waiting.owner != &s->starved) {

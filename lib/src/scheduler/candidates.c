@@ -32,7 +32,7 @@ claim wfi_claim_on(const wf_streamer *s, const node *n) {
     // It is unwanted, or wanted only as its children are.
     LIST_EACH (link, &s->host_sources) {
         source *from = LIST_ITEM(link, source, link);
-        if (from->def.enabled) consider(&best, measured, from, NULL);
+        if (streams(from, n->grid)) consider(&best, measured, from, NULL);
     }
     return best;
 }

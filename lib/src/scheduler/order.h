@@ -7,6 +7,11 @@
 bool wfi_orders_reserve(wf_streamer *s, int32_t nodes);
 void wfi_orders_free(wf_streamer *s);
 
+// They are built again when next needed.
+static inline void orders_expire(wf_streamer *s) {
+    s->load_order.built = s->activation_order.built = s->victims.built = false;
+}
+
 // With no rank, so that level and identity decide.
 static inline void order_add(order *o, node *n) {
     o->entries[o->count++] = (entry){.node = n};

@@ -47,7 +47,7 @@ static int64_t bytes_of(const node *n) {
 }
 
 static void evict_one(wf_streamer *s, node *n) {
-    n->evicted_frame = s->frame;
+    n->cleared_frame = s->frame;
     wfi_clear(s, n, true);
     if (n->waiting.owner == &s->queued) wfi_starve(s, n);
 }
@@ -78,8 +78,31 @@ static bool may_evict(const node *n, const entry *victim) {
     return by_rank ? by_rank < 0 : n->cell.level > victim->node->cell.level;
 }
 
-static bool evict_for(wf_streamer *s, const node *n, int64_t bytes) {
+// Content that has left its cell holds memory until it is deactivated. It is the first to go.
+static bool expel_leavers(wf_streamer *s, int64_t bytes) {
+    bool expelled = false;
+    LIST_EACH (link, &s->deactivating) {
+        content *leaving = LIST_ITEM(link, content, state);
+        if (leaving->node || bytes <= 0) continue;
+        bytes -= leaving->bytes;
+        wfi_drop(s, leaving, true);
+        expelled = true;
+    }
+    return expelled;
+}
+
+static int64_t bytes_of_leavers(const wf_streamer *s) {
+    int64_t bytes = 0;
+    LIST_EACH (link, &s->deactivating) {
+        const content *leaving = LIST_ITEM(link, content, state);
+        if (!leaving->node) bytes += leaving->bytes;
+    }
+    return bytes;
+}
+
+static bool evict_for(wf_streamer *s, const node *n, int64_t needed) {
     order *o = &s->victims;
+    int64_t bytes = needed - bytes_of_leavers(s);
     if (!o->built) rank_victims(s);
     while (o->count && !o->entries[o->count - 1].node->resident.owner) o->count--;
     int32_t first = o->count;
@@ -87,6 +110,7 @@ static bool evict_for(wf_streamer *s, const node *n, int64_t bytes) {
         if (first == 0 || !may_evict(n, &o->entries[--first])) return false;
         if (!relies_on(n, o->entries[first].node)) bytes -= bytes_of(o->entries[first].node);
     }
+    expel_leavers(s, needed);
     for (int32_t i = o->count; i-- > first;)
         if (!relies_on(n, o->entries[i].node)) evict(s, o->entries[i].node);
     return true;
@@ -118,13 +142,7 @@ bool wfi_make_room(wf_streamer *s, node *n) {
 }
 
 bool wfi_evict_excess(wf_streamer *s) {
-    bool evicted = false;
-    LIST_EACH (link, &s->deactivating) {
-        content *leaving = LIST_ITEM(link, content, state);
-        if (leaving->node || bytes_over_cap(s) <= 0) continue;
-        wfi_drop(s, leaving, true);
-        evicted = true;
-    }
+    bool evicted = expel_leavers(s, bytes_over_cap(s));
     if (bytes_over_cap(s) <= 0 || !s->resident.count) return evicted;
     rank_victims(s);
     for (int32_t i = s->victims.count; i-- > 0 && bytes_over_cap(s) > 0;)

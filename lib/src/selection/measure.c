@@ -35,8 +35,7 @@ double wfi_cell_distance(const grid *g, const node *n, const wf_site *site, cons
     return box_distance(space, &box, local);
 }
 
-// From the cell's bounding sphere to the sector; negative where they overlap. On a plane the cell counts as
-// level with the source, so a source that looks steeply down narrows its sector.
+// From the cell's bounding sphere to the sector; negative where they overlap.
 static double sector_gap(const probe *p) {
     const scan *sc = p->scan;
     const wf_space *space = &sc->grid->def.space;
@@ -68,7 +67,8 @@ uint8_t wfi_measure(const probe *p, double *safe_m) {
         compare(wfi_cell_distance(sc->grid, p->node, &p->site, local), p->range_m, sc->margins_m, &gap_m);
     if (sc->grid->def.distance == WF_DISTANCE_RING)
         gap_m = ring_safe(&sc->grid->def.space, p->site.scale, local, gap_m);
-    if (inside && sc->source->def.sector_cos > -1) inside &= compare(sector_gap(p), 0, sc->margins_m, &gap_m);
+    if (inside && sc->source->def.sector_cos > -1 && !is_zero(sc->pose->direction))
+        inside &= compare(sector_gap(p), 0, sc->margins_m, &gap_m);
     if (sc->source->def.target == WF_TARGET_LOADED) inside &= 1 << ENTER_MEMORY | 1 << STAY_MEMORY;
     *safe_m = gap_m;
     return inside;

@@ -8,15 +8,30 @@ double wfi_source_range(const wf_source_def *def, double range_m) {
     return least(range_m, def->max_distance_m);
 }
 
-static void transform(scan *sc) {
-    const wf_space *space = &sc->grid->def.space;
-    sc->transformed.position = wf_space_from_world(space, sc->source->pose.position);
-    sc->transformed.direction = wfi_space_direction(space, sc->source->pose.direction);
+// On a plane only the heading counts. A source that faces straight up or down has none, and gets zero.
+static wf_vec3 direction_in(const wf_space *space, wf_vec3 world) {
+    wf_vec3 local = wfi_space_direction(space, world);
+    if (space->kind != WF_SPACE_PLANE) return local;
+    local.z = 0;
+    double length = vec_length(local);
+    return vec_scale(local, length > 1e-9 ? 1 / length : 0);
 }
 
-void wfi_scans_transform(source *from) {
+// Returns how far the tip of the sector's direction moved.
+static double transform(scan *sc) {
+    const wf_space *space = &sc->grid->def.space;
+    sc->transformed.position = wf_space_from_world(space, sc->source->pose.position);
+    if (sc->source->def.sector_cos == -1) return 0;
+    wf_vec3 before = sc->transformed.direction, after = direction_in(space, sc->source->pose.direction);
+    sc->transformed.direction = after;
+    return is_zero(before) == is_zero(after) ? vec_length(vec_sub(after, before)) : INFINITY;
+}
+
+double wfi_scans_transform(source *from) {
+    double turn = 0;
     for (scan *sc = from->scans; sc; sc = sc->next)
-        if (sc->grid->transformed) transform(sc);
+        if (sc->pose == &sc->transformed) turn = greatest(turn, transform(sc));
+    return turn;
 }
 
 static double reach_of(const scan *sc) {
@@ -32,13 +47,14 @@ static bool create(wf_streamer *s, source *from, grid *g, int32_t level, int32_t
                    bool for_children) {
     if (!pool_reserve(&s->heap, &s->scans, 1) || !pool_reserve(&s->heap, &s->probes, 1)) return false;
     const wf_level_def *bands = &g->def.levels[level - for_children];
+    bool transformed = g->transformed || from->def.sector_cos > -1;
     scan *sc = wfi_pool_take(&s->scans);
     *sc = (scan){
         .slot = sc->slot,
         .next = from->scans,
         .source = from,
         .grid = g,
-        .pose = g->transformed ? &sc->transformed : &from->pose,
+        .pose = transformed ? &sc->transformed : &from->pose,
         .level = (uint8_t)level,
         .promotion = (uint8_t)promotion,
         .for_children = for_children,
@@ -49,7 +65,7 @@ static bool create(wf_streamer *s, source *from, grid *g, int32_t level, int32_t
     sc->reach_m = reach_of(sc);
     transform(sc);
     from->scans = sc;
-    from->has_transformed_scans |= g->transformed;
+    from->has_transformed_scans |= transformed;
     from->rim_m = greatest(from->rim_m, sc->reach_m + 2 * wfi_site_radius(&g->def.space, sc->scale));
     wfi_probe_start_root(s, sc);
     return true;
@@ -75,9 +91,9 @@ static bool is_scanning(const source *from, const grid *g) {
 }
 
 bool wfi_scans_create(wf_streamer *s, source *from) {
-    for (int32_t i = 0; from->def.enabled && i < s->grid_count; i++) {
+    for (int32_t i = 0; i < s->grid_count; i++) {
         grid *g = s->grids[i];
-        if (!g->def.enabled || !(from->def.groups >> g->def.group & 1) || is_scanning(from, g)) continue;
+        if (!g->def.enabled || !streams(from, g) || is_scanning(from, g)) continue;
         if (create_for_grid(s, from, g)) continue;
         wfi_scans_end(s, from, g);
         return false;

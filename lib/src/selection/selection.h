@@ -29,7 +29,9 @@ bool wfi_scans_create(wf_streamer *s, source *from);
 void wfi_scans_end(wf_streamer *s, source *from, const grid *g);
 // The same for every source.
 void wfi_scans_restart(wf_streamer *s, const grid *g);
-void wfi_scans_transform(source *from);
+// Brings the pose into each grid's frame. Returns the most that a sector turned, as a chord of the unit
+// sphere.
+double wfi_scans_transform(source *from);
 
 // ---- probes.c
 

@@ -1,4 +1,5 @@
 // The host's sources, and how their movement becomes travel.
+#include "scheduler/order.h"
 #include "selection/selection.h"
 
 wf_source_def wf_default_source(void) {
@@ -50,7 +51,8 @@ void wfi_source_destroy(wf_streamer *s, source *from) {
     list_remove(&from->link);
     wfi_pool_give(&s->sources, from);
     // The orders point to sources.
-    s->load_order.count = 0;
+    orders_expire(s);
+    s->room_may_differ = true;
 }
 
 static source *find(const wf_streamer *s, wf_source id) {
@@ -122,21 +124,24 @@ void wfi_source_look(wf_streamer *s, source *from) {
     pose next = {rounded(from->asked.position, from->def.rounding_m), from->asked.direction};
     bool moved = !vec_equal(next.position, from->pose.position),
          turned = !vec_equal(next.direction, from->pose.direction);
-    if (!moved && !turned) return;
+    if (!moved && !turned && !from->teleported) return;
     double travel_m = vec_length(vec_sub(next.position, from->pose.position));
     if (!from->teleported && travel_m < from->def.update_distance_m &&
         s->now_ns - from->looked_ns < whole_or_huge(from->def.update_interval_s * 1e9))
         return;
 
-    // Turning a sector is travel at its rim.
-    bool swept = turned && from->def.sector_cos > -1;
     s->unranked_travel_m += travel_m;
-    if (swept)
-        travel_m += greatest(vec_length(vec_sub(next.direction, from->pose.direction)), 1e-300) * from->rim_m;
     from->pose = next;
     from->looked_ns = s->now_ns;
-    if (from->has_transformed_scans) wfi_scans_transform(from);
-    if (moved || swept) wheel_advance(from->wheel, travel_m, &from->due);
+    double turn = 0;
+    if (from->has_transformed_scans) {
+        turn = wfi_scans_transform(from);
+        // A grid's axes are orthonormal only to within 1e-6, so they can stretch a move.
+        travel_m *= 1 + 2e-6;
+    }
+    // Turning a sector is travel at its rim.
+    if (turn > 0) travel_m += turn * from->rim_m;
+    if (moved || turn > 0) wheel_advance(from->wheel, travel_m, &from->due);
 }
 
 void wfi_sources_move(wf_streamer *s, int64_t elapsed_ns) {

@@ -19,7 +19,7 @@ wf_grid_def wf_default_grid(void) {
 
 static int32_t doublings(int32_t factor) {
     int32_t count = 0;
-    while (factor >>= 1) count++;
+    for (; factor > 1; factor /= 2) count++;
     return count;
 }
 

@@ -38,6 +38,10 @@ static inline bool vec_equal(wf_vec3 a, wf_vec3 b) {
     return a.x == b.x && a.y == b.y && a.z == b.z;
 }
 
+static inline bool is_zero(wf_vec3 a) {
+    return vec_equal(a, (wf_vec3){0});
+}
+
 // False for NaN too.
 static inline bool is_position(wf_vec3 a) {
     return fabs(a.x) <= WF_MAX_COORDINATE_M && fabs(a.y) <= WF_MAX_COORDINATE_M &&
