@@ -1,0 +1,1 @@
+"""Plots, drawn by gnuplot: the shared builder, and one file for each plot."""

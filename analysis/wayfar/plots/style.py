@@ -1,0 +1,31 @@
+"""The look that all plots share. The hues are Okabe and Ito's, which colour-blind readers can tell apart."""
+
+BLUE = "#0072b2"
+ORANGE = "#e69f00"
+GREEN = "#009e73"
+PURPLE = "#cc79a7"
+SKY = "#56b4e9"
+RED = "#d55e00"
+YELLOW = "#d9c400"
+INK = "#222222"
+GREY = "#8a8f98"
+PALE = "#e4e6ea"
+PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, YELLOW, INK)
+
+# For `set palette`: from little to much.
+HEAT = 'defined (0 "#fff7e0", 1 "#fdc171", 2 "#e8703a", 3 "#8f1d21")'
+# Quiet enough to draw on.
+BACKDROP = 'defined (0 "#f1f3f5", 1 "#c3cad3", 2 "#66717f")'
+
+FONT = "Helvetica,12"
+SETTINGS = (
+    f'set border 3 linecolor rgb "{GREY}"',
+    f'set tics nomirror out scale 0.5 textcolor rgb "{INK}"',
+    f'set grid ytics back linetype 1 linecolor rgb "{PALE}"',
+    'set format "%.10g"',
+    "set key Left reverse samplen 2 spacing 1.15 noautotitle",
+)
+
+
+def color_at(index: int) -> str:
+    return PALETTE[index % len(PALETTE)]
