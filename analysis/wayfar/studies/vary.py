@@ -1,0 +1,114 @@
+"""Parses --vary into the points of a sweep.
+
+KEY=A,B,C           TOML values or bare names
+KEY=100..500:100    a linear range, with its step
+KEY=64..512:x2      a doubling range, or any other factor
+"""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+from wayfar.errors import InputError, naming
+from wayfar.scenario.loading import Draft
+from wayfar.scenario.trees import parse_value, split_key
+
+MAX_RUNS = 100_000
+# Varied by themselves, these are replaced whole, as by --policy and --platform.
+SECTIONS = ("policy", "platform")
+Axes = dict[str, list[Any]]
+Point = dict[str, Any]
+
+_NUMBER = r"\s*([-+]?\d[\d_]*(?:\.\d+)?(?:[eE][-+]?\d{1,2})?)\s*"
+RANGE = re.compile(rf"{_NUMBER}\.\.{_NUMBER}(?::\s*(x?){_NUMBER})?")
+_TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|.""", re.DOTALL)
+
+
+def _items(text: str) -> list[str]:
+    """Splits at the commas that are outside quotes and brackets."""
+    items, depth = [""], 0
+    for token in _TOKEN.findall(text):
+        depth += (token in ("[", "{")) - (token in ("]", "}"))
+        if token == "," and not depth:
+            items.append("")
+        else:
+            items[-1] += token
+    return items
+
+
+def _stepped(low: Decimal, high: Decimal, step: Decimal, multiplies: bool) -> Iterator[int | float]:
+    # In decimal, so that 0.1..0.3:0.1 ends on 0.3 exactly.
+    if low > high:
+        raise InputError("expected LOW to be at most HIGH")
+    if multiplies and (low <= 0 or step <= 1):
+        raise InputError("expected LOW above 0 and a factor above 1")
+    if step <= 0:
+        raise InputError("expected a step above 0")
+    refuse_too_many(int(((high / low).ln() / step.ln() if multiplies else (high - low) / step) + 1))
+    for index in itertools.count():
+        value = low * step**index if multiplies else low + step * index
+        if value > high:
+            return
+        yield int(value) if value == int(value) else float(value)
+
+
+def parse_values(text: str) -> list[Any]:
+    values: list[Any] = []
+    for item in _items(text):
+        if not item.strip():
+            raise InputError("expected a value before and after each comma" if text else "expected values")
+        if not (match := RANGE.fullmatch(item)):
+            values.append(parse_value(item))
+        elif match[4] is None:
+            raise InputError(f"expected a step, as in {item}:10, or a factor, as in {item}:x2")
+        else:
+            values += _stepped(Decimal(match[1]), Decimal(match[2]), Decimal(match[4]), bool(match[3]))
+    return list({repr(value): value for value in values}.values())
+
+
+def split_specs(specs: Sequence[str]) -> dict[str, str]:
+    """The text after each key of --vary."""
+    texts: dict[str, str] = {}
+    for spec in specs:
+        key, equals, text = spec.partition("=")
+        with naming(f"--vary {spec}"):
+            if not equals:
+                raise InputError("expected KEY=VALUES")
+            if split_key(key) in map(split_key, texts):
+                raise InputError("this key is already varied")
+        texts[key.strip()] = text
+    return texts
+
+
+def parse_vary(specs: Sequence[str]) -> Axes:
+    """Each key's values, in the order given and without repeats."""
+    axes: Axes = {}
+    for key, text in split_specs(specs).items():
+        with naming(f"--vary {key}={text}"):
+            axes[key] = parse_values(text)
+    return axes
+
+
+def refuse_too_many(runs: int) -> None:
+    if runs > MAX_RUNS:
+        raise InputError(f"that makes {runs:,} runs; expected at most {MAX_RUNS:,}")
+
+
+def points(axes: Axes, runs_each: int = 1) -> list[Point]:
+    """Every combination, with the last key changing fastest. With no axes that is one empty point.
+
+    `runs_each` is the scenarios times the seeds, which count towards the limit.
+    """
+    with naming(" x ".join(f"{key} ({len(values):,})" for key, values in axes.items()) or "--seeds"):
+        refuse_too_many(runs_each * math.prod(map(len, axes.values())))
+    return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
+
+
+def at_point(draft: Draft, point: Mapping[str, Any]) -> Draft:
+    for section in SECTIONS:
+        if section in point:
+            draft = draft.with_section(section, str(point[section]))
+    return draft.changed({key: value for key, value in point.items() if key not in SECTIONS})
