@@ -40,7 +40,8 @@ def _refuse_foreign(folder: Path, names: Iterable[str], ledger: Ledger) -> None:
     for name in names:
         if os.path.lexists(folder / name) and not _is_ours(folder, name, ledger):
             raise InputError(
-                f"{folder / name}: wayfar did not write this, and will not overwrite it; move it, or choose another --out"
+                f"{folder / name}: wayfar did not write this, and will not overwrite it; "
+                "move it, or choose another --out"
             )
 
 

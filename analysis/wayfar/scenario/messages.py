@@ -67,7 +67,8 @@ def explain(error: ValidationError, tree: Tree) -> str:
     elif kind == "value_error":
         what = str(context["error"])
     elif kind == "union_tag_invalid":
-        what = f"no kind is named {context['tag']}; {suggest(context['tag'], re.findall(r'[a-z_]+', context['expected_tags']))}"
+        kinds = re.findall(r"\w+", context["expected_tags"])
+        what = f"no kind is named {context['tag']}; {suggest(context['tag'], kinds)}"
     elif kind == "union_tag_not_found":
         what = "expected a kind"
     elif kind in ("too_short", "too_long"):

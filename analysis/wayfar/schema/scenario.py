@@ -127,14 +127,15 @@ class Scenario(Table):
                     else "flat: it has no world.terrain.planet_radius_m"
                 )
                 raise ValueError(
-                    f"policy.grids.{name}.space: a {grid.space} grid does not fit this world, which is {world}"
+                    f"policy.grids.{name}.space: a {grid.space} grid does not fit this world, "
+                    f"which is {world}"
                 )
         if sum(grid.terrain for grid in grids.values()) > 1:
             raise ValueError("policy.grids: expected at most one grid with terrain = true")
         holder = grids[self.policy.terrain_grid]
         if terrain and holder.space != "sphere" and (holder.pitch_deg or holder.roll_deg):
             raise ValueError(
-                f"policy.grids.{self.policy.terrain_grid}: a grid that holds flat terrain cannot pitch or roll"
+                f"policy.grids.{self.policy.terrain_grid}: it holds flat terrain, so it cannot pitch or roll"
             )
         if terrain and terrain.depth_m and holder.space != "volume":
             raise ValueError("world.terrain.depth_m: voxels need the terrain's grid to be a volume")

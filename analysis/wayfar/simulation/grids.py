@@ -59,7 +59,8 @@ def levels_of(scenario: Scenario, name: str) -> list[Level]:
                 break
             if width_m > widest_m:
                 raise InputError(
-                    f"{key}.proxies.{proxy_name}: its cells would be {width_m:,.0f} m wide; expected at most {widest_m:,.0f} m"
+                    f"{key}.proxies.{proxy_name}: its cells would be {width_m:,.0f} m wide; "
+                    f"expected at most {widest_m:,.0f} m"
                 )
             error_m = proxy.error_m * times
             ratio = (

@@ -37,8 +37,8 @@ def check_cells_in_range(scenario: Scenario, bounds: Bounds) -> None:
                     )
     if sum(counts.values()) > MAX_CELLS_IN_RANGE:
         raise InputError(
-            f"{max(counts, key=counts.__getitem__)}: about {sum(counts.values()):.2g} cells would be in range; "
-            f"expected at most {MAX_CELLS_IN_RANGE:,}"
+            f"{max(counts, key=counts.__getitem__)}: about {sum(counts.values()):.2g} cells "
+            f"would be in range; expected at most {MAX_CELLS_IN_RANGE:,}"
         )
 
 
