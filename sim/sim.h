@@ -2,6 +2,7 @@
 #ifndef SIM_SIM_H
 #define SIM_SIM_H
 
+#include "audit/audit.h"
 #include "record/hdf5_record.h"
 #include "route/legs.h"
 #include "run/run.h"

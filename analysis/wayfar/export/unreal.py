@@ -133,7 +133,7 @@ def _console_variables(policy: Policy) -> dict[str, float]:
         variables["wp.Runtime.BlockOnSlowStreamingRatio"] = policy.budget.block_ratio
     shared = _shared_values(policy)
     return variables | {
-        variable: round([*values.values()][0]) for variable, values in shared.items() if values
+        variable: round(next(iter(values.values()))) for variable, values in shared.items() if values
     }
 
 

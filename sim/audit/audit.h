@@ -1,0 +1,40 @@
+// Questions about a world and its partition, answered by the rules that a run uses.
+#ifndef SIM_AUDIT_H
+#define SIM_AUDIT_H
+
+#include "run/run.h"
+
+// An object's level 0 cell. `grid` counts as the streamer's grids do.
+typedef struct sim_address {
+    int64_t cell_x, cell_y, cell_z;
+    int32_t grid, promotion; // both are -1 if it is always loaded
+} sim_address;
+
+// Fills in one address for each row of the world's table.
+void sim_audit_addresses(const sim_world *world, const sim_grid *grids, int32_t grid_count,
+                         sim_address *by_row);
+
+// Sets the flag, by row, of each object that these cells hold.
+void sim_audit_mark(const sim_partition *partition, const sim_address *cells, int32_t count, bool *by_row);
+
+typedef struct sim_cell_weight {
+    sim_address address;
+    wf_vec3 center; // in the world
+    double width_m;
+    int64_t bytes; // what loading it alone would read: objects, their assets, terrain, parts and overhead
+    int64_t objects;
+} sim_cell_weight;
+
+// Fills in the partition's first leaf_count - capped_count cells. It reads only the partition, the grids,
+// the content and the cell overhead of `def`.
+void sim_audit_cells(const sim_run_def *def, sim_cell_weight *cells);
+
+// A recorder that keeps only the memory at the end of each of the first `capacity` frames.
+typedef struct sim_memory_gauge {
+    double *memory_mb;
+    int32_t capacity, count;
+} sim_memory_gauge;
+
+sim_recorder sim_memory_recorder(sim_memory_gauge *gauge);
+
+#endif
