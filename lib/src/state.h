@@ -53,6 +53,7 @@ typedef struct scan {
     uint8_t level, promotion; // of the cells that it measures
     bool for_children;        // their distance decides on their children, as under replace
     int32_t scale;
+    int32_t leaf_sites; // that a leaf watches: its own, and those of its children if it decides on them
     double range_m, margins_m[THRESHOLDS];
     double reach_m; // no site farther than this holds a cell that is inside a threshold
 } scan;
@@ -143,13 +144,16 @@ struct node {
     list_link cover;
     int32_t shown_below;
     int64_t hold_start, hold_seen;
-    int64_t hidden_frame, cleared_frame; // for the validator; an eviction or a reset clears a cell
-    int64_t asked_frame[2];              // when the host last allowed or refused hiding, and showing
+    int64_t asked_frame[2]; // when the host last allowed or refused hiding, and showing
     bool allowed[2];
     bool visible, on_dirty_path, split, covered, exposed;
 
     // Scheduler
     rank keep, keep_below;
+
+    // For the validator: when the cover rule hid it, when it was taken while it showed, and when it was last
+    // evicted, reset or starved.
+    int64_t hidden_frame, lost_frame, excused_frame;
 };
 
 // ---- Scheduler
@@ -197,6 +201,7 @@ struct wf_streamer {
     list known, loose;
 
     pool sources, scans, probes;
+    int64_t watched_sites;
     list host_sources, predictions;
     list touched, unranged;
 

@@ -169,7 +169,7 @@ wf_status wf_tick(wf_streamer *s, int64_t now_ns) {
     if (status == WF_OK) status = wfi_select(s);
     // Counts that are only part done must not become wishes.
     if (status == WF_OK && s->touched.count) wfi_demands_resolve(s);
-    if (status == WF_OK) wfi_cells_sweep(s);
+    wfi_cells_sweep(s);
     s->use.changed |= status != WF_OK;
 
     wfi_run_timers(s);

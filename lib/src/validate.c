@@ -15,9 +15,10 @@ static bool counts_match(const demand *d) {
     return true;
 }
 
-// An empty, evicted, reset or starved cell draws nothing, and that is no hole.
+// An empty, evicted, reset or starved cell draws nothing, and that is no hole. A starved one may get, later
+// in the frame, the very memory that was freed by not waiting for it.
 static bool is_excused(const wf_streamer *s, const node *n) {
-    return !n->info.exists || n->waiting.owner == &s->starved || n->cleared_frame == s->frame;
+    return !n->info.exists || n->waiting.owner == &s->starved || n->excused_frame == s->frame;
 }
 
 static bool is_drawn(const wf_streamer *s, const node *n) {
@@ -33,7 +34,8 @@ static bool left_a_hole(const wf_streamer *s, const node *n) {
     bool replace = n->grid->def.swap == WF_SWAP_REPLACE, awaited = false;
     if (replace && is_drawn(s, n)) return false;
     for (const node *above = replace ? n : n->parent; above; above = above->parent) {
-        if (above->shown || (replace && above->wanted.screen && !awaited && is_excused(s, above)))
+        if (above->shown || (above != n && above->lost_frame == s->frame) ||
+            (replace && above->wanted.screen && !awaited && is_excused(s, above)))
             return false;
         awaited |= above->wanted.screen && !is_excused(s, above);
     }

@@ -85,7 +85,7 @@ wf_status wf_grid_reset(wf_streamer *s, int32_t index) {
     const order *all = cells_in(s, s->grids[index], NULL);
     for (int32_t i = 0; i < all->count; i++) {
         node *n = all->entries[i].node;
-        n->cleared_frame = s->frame;
+        n->excused_frame = s->frame;
         describe_again(s, n);
         wfi_clear(s, n, false);
     }

@@ -33,9 +33,12 @@ static void decide(wf_streamer *s, node *n) {
         children_cover &= child->covered;
         any_child |= child->info.exists || child->split;
     }
+    // An empty cell is ready, unless its parent would hide before the wanted content under it can show.
+    bool drawn_already = n->parent && n->parent->exposed && n->parent->split;
+    bool ready =
+        n->info.exists ? ready_content(s, n) != NULL : !n->below.screen || children_cover || drawn_already;
     // A cell with nothing under it is the finest that there is, and stays.
     children_cover &= any_child;
-    bool ready = !n->info.exists || ready_content(s, n);
     bool can_merge = n->info.exists ? ready : n->wanted.screen && !n->below.screen;
 
     bool split = (n->below.screen && children_cover) || (n->split && n->shown_below && !can_merge);

@@ -3,6 +3,7 @@
 #include "lifecycle/lifecycle.h"
 
 static void stop_waiting(wf_streamer *s, node *n) {
+    if (n->waiting.owner == &s->starved) n->excused_frame = s->frame;
     s->starved_bytes -= n->starved_bytes;
     n->starved_bytes = 0;
     list_remove(&n->waiting);
@@ -60,13 +61,18 @@ static void release(wf_streamer *s, content *c, list *next) {
 void wfi_drop(wf_streamer *s, content *c, bool evicted) {
     node *n = c->node;
     if (n) {
-        if (c->shown) set_shown(s, n, NULL);
+        if (c->shown) {
+            n->lost_frame = s->frame;
+            set_shown(s, n, NULL);
+        }
         if (c->steps_done == c->steps) wfi_cover_touch(s, n);
-        if (n->current == c) n->current = NULL;
+        if (n->current == c) {
+            n->current = NULL;
+            stop_idling(s, n);
+        }
         if (n->old == c) n->old = NULL;
         s->outdated -= c->outdated;
         c->node = NULL;
-        stop_idling(s, n);
     }
     c->evicted = evicted;
     if (is_in(c, &s->requested)) {
@@ -214,7 +220,12 @@ void wfi_present(wf_streamer *s, node *n) {
 }
 
 void wfi_trim_cache(wf_streamer *s) {
-    while (s->cached_bytes > s->cache_bytes) wfi_clear(s, LIST_FIRST(&s->cached, node, idle), false);
+    while (s->cached_bytes > s->cache_bytes) {
+        // Older content may still show, and that is for the cover rule to hide.
+        node *n = LIST_FIRST(&s->cached, node, idle);
+        wfi_drop(s, n->current, false);
+        wfi_reconcile(s, n);
+    }
 }
 
 void wfi_run_timers(wf_streamer *s) {

@@ -47,7 +47,7 @@ static int64_t bytes_of(const node *n) {
 }
 
 static void evict_one(wf_streamer *s, node *n) {
-    n->cleared_frame = s->frame;
+    n->excused_frame = s->frame;
     wfi_clear(s, n, true);
     if (n->waiting.owner == &s->queued) wfi_starve(s, n);
 }

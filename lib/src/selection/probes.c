@@ -21,12 +21,17 @@ static void set_inside(wf_streamer *s, probe *p, uint8_t inside) {
     list_move(&s->touched, &p->node->touched);
 }
 
+static int32_t sites_of(const probe *p) {
+    return p->role == PROBE_LEAF ? p->scan->leaf_sites : 1;
+}
+
 static probe *start(wf_streamer *s, scan *sc, probe_role role, wf_site site) {
     probe *p = wfi_pool_take(&s->probes);
     p->scan = sc;
     p->role = role;
     p->site = site;
     p->range_m = sc->range_m;
+    s->watched_sites += sites_of(p);
     sc->source->live_probes++;
     make_due(sc->source, p);
     return p;
@@ -69,13 +74,14 @@ void wfi_probe_end(wf_streamer *s, probe *p) {
         *link = p->next_on_node;
         cell_loosen(s, p->node);
     }
+    s->watched_sites -= sites_of(p);
     p->role = PROBE_DEAD;
     p->scan->source->live_probes--;
     p->scan->source->dead_probes++;
 }
 
 static wf_status reserve_parts(wf_streamer *s, const probe *p, int32_t count) {
-    if (s->probes.used >= s->def.max_cells) return WF_TOO_MANY;
+    if (s->watched_sites >= s->def.max_cells) return WF_TOO_MANY;
     bool reserved = pool_reserve(&s->heap, &s->probes, count) && wfi_cells_reserve(s, p->scan->grid, count);
     return reserved ? WF_OK : WF_OUT_OF_MEMORY;
 }
@@ -139,7 +145,7 @@ static wf_status test_leaf(wf_streamer *s, probe *p, double *safe_m) {
 
 // A leaf that needs a range from the policies waits, so that they are asked in batches.
 static bool awaits_range(wf_streamer *s, probe *p) {
-    if (p->role != PROBE_LEAF || p->scan->for_children || !wfi_policies_set_ranges(s)) return false;
+    if (p->scan->for_children || !wfi_policies_set_ranges(s)) return false;
     if (!p->node->has_range) {
         list_move(&s->unranged, &p->node->unranged);
         return true;
@@ -148,8 +154,9 @@ static bool awaits_range(wf_streamer *s, probe *p) {
     return false;
 }
 
-static wf_status run_due(wf_streamer *s, source *from) {
-    wf_status status = from->lacks_scans && !wfi_scans_create(s, from) ? WF_OUT_OF_MEMORY : WF_OK;
+// After an error only the leaves wait. Branches still close, since that may be what makes room.
+static wf_status run_due(wf_streamer *s, source *from, wf_status status) {
+    if (from->lacks_scans && !wfi_scans_create(s, from)) status = WF_OUT_OF_MEMORY;
     sleeper *waiting = NULL;
     while (from->due) {
         probe *p = LIST_ITEM(from->due, probe, sleeper);
@@ -159,16 +166,17 @@ static wf_status run_due(wf_streamer *s, source *from) {
             wfi_pool_give(&s->probes, p);
             continue;
         }
-        if (status == WF_OK && !(s->policy_count && awaits_range(s, p))) {
+        if (p->role != PROBE_LEAF || (status == WF_OK && !(s->policy_count && awaits_range(s, p)))) {
             double safe_m = 0;
             s->tests++;
-            status = p->role == PROBE_LEAF     ? test_leaf(s, p, &safe_m)
-                     : p->role == PROBE_BRANCH ? test_branch(s, p, &safe_m)
-                                               : test_root(s, p, &safe_m);
-            if (status == WF_OK) {
+            wf_status tested = p->role == PROBE_LEAF     ? test_leaf(s, p, &safe_m)
+                               : p->role == PROBE_BRANCH ? test_branch(s, p, &safe_m)
+                                                         : test_root(s, p, &safe_m);
+            if (tested == WF_OK) {
                 wheel_add(from->wheel, &p->sleeper, safe_m);
                 continue;
             }
+            status = tested;
         }
         p->sleeper.next = waiting;
         waiting = &p->sleeper;
@@ -177,21 +185,20 @@ static wf_status run_due(wf_streamer *s, source *from) {
     return status;
 }
 
-static wf_status run_sources(wf_streamer *s, list *sources) {
+static wf_status run_sources(wf_streamer *s, list *sources, wf_status status) {
     LIST_EACH (link, sources) {
         source *from = LIST_ITEM(link, source, link);
         // Dead probes would pile up under a source that stands still.
         if (from->dead_probes > 2 * from->live_probes + 64) wheel_advance(from->wheel, INFINITY, &from->due);
-        wf_status status = from->due || from->lacks_scans ? run_due(s, from) : WF_OK;
-        if (status != WF_OK) return status;
+        if (from->due || from->lacks_scans) status = run_due(s, from, status);
     }
-    return WF_OK;
+    return status;
 }
 
 wf_status wfi_select(wf_streamer *s) {
     for (;;) {
-        wf_status status = run_sources(s, &s->host_sources);
-        if (status == WF_OK) status = run_sources(s, &s->predictions);
+        wf_status status = run_sources(s, &s->host_sources, WF_OK);
+        status = run_sources(s, &s->predictions, status);
         if (status != WF_OK || !s->unranged.count) return status;
         wfi_set_ranges(s);
     }
@@ -200,5 +207,5 @@ wf_status wfi_select(wf_streamer *s) {
 void wfi_probes_drain(wf_streamer *s, source *from) {
     wheel_advance(from->wheel, INFINITY, &from->due);
     from->lacks_scans = false;
-    run_due(s, from);
+    run_due(s, from, WF_OK);
 }

@@ -62,6 +62,8 @@ static bool create(wf_streamer *s, source *from, grid *g, int32_t level, int32_t
         .range_m = wfi_source_range(&from->def, bands->range_m),
         .margins_m = {0, bands->hysteresis_m, bands->preload_m, bands->preload_m + bands->hysteresis_m},
     };
+    int32_t side = for_children ? g->def.levels[level].cell_factor : 0;
+    sc->leaf_sites = 1 + side * side * (g->def.space.kind == WF_SPACE_VOLUME ? side : 1);
     sc->reach_m = reach_of(sc);
     transform(sc);
     from->scans = sc;

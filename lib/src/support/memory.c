@@ -3,6 +3,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Under the address sanitizer, using an item after it went back to its pool is an error, as it is with free.
+#ifdef __has_feature
+#define HAS_FEATURE(name) __has_feature(name)
+#else
+#define HAS_FEATURE(name) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || HAS_FEATURE(address_sanitizer)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes) ((void)0)
+#endif
+
 enum { CHUNK_ITEMS = 64 };
 
 static void *from_malloc(void *user, size_t bytes) {
@@ -48,7 +61,8 @@ void *wfi_grow(heap *h, void *items, int32_t *capacity, int32_t wanted, size_t i
 
 // A spare item keeps the next spare's address just past its slot.
 static void add_spare(pool *p, slot *item) {
-    memcpy(item + 1, &p->first_spare, sizeof(slot *));
+    memcpy((void *)(item + 1), &p->first_spare, sizeof(slot *));
+    ASAN_POISON_MEMORY_REGION(item + 1, p->item_bytes - sizeof(slot));
     p->first_spare = item;
     p->spare++;
 }
@@ -75,7 +89,8 @@ bool wfi_pool_grow(heap *h, pool *p, int32_t count) {
 
 void *wfi_pool_take(pool *p) {
     slot *item = p->first_spare;
-    memcpy(&p->first_spare, item + 1, sizeof(slot *));
+    ASAN_UNPOISON_MEMORY_REGION(item + 1, p->item_bytes - sizeof(slot));
+    memcpy(&p->first_spare, (void *)(item + 1), sizeof(slot *));
     memset(item + 1, 0, p->item_bytes - sizeof(slot));
     item->generation++;
     p->spare--;
@@ -97,6 +112,9 @@ void *wfi_pool_find(const pool *p, uint64_t id) {
 }
 
 void wfi_pool_free(heap *h, pool *p) {
-    for (int32_t i = 0; i < p->chunk_count; i++) wfi_release(h, p->chunks[i], CHUNK_ITEMS * p->item_bytes);
+    for (int32_t i = 0; i < p->chunk_count; i++) {
+        ASAN_UNPOISON_MEMORY_REGION(p->chunks[i], CHUNK_ITEMS * p->item_bytes);
+        wfi_release(h, p->chunks[i], CHUNK_ITEMS * p->item_bytes);
+    }
     wfi_release(h, p->chunks, (size_t)p->chunk_capacity * sizeof(char *));
 }
