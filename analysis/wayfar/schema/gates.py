@@ -1,11 +1,14 @@
 """Keys of `[gates]`."""
 
 import math
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
-from wayfar.schema.base import Number, Table
+from wayfar.schema.base import Number, Table, refuse_unused
+
+NEW_POPS = "new_pops"
+Allowance = Annotated[Number, Field(ge=0, allow_inf_nan=False)]
 
 
 class Gate(Table):
@@ -13,12 +16,29 @@ class Gate(Table):
     """The metric must be at least this."""
     max: Number | None = None
     """The metric must be at most this."""
+    regress_pct: Allowance | None = None
+    """The metric may be this much worse than in the baseline."""
+    regress_abs: Allowance | None = None
+    """The same in the metric's own unit. With both, the larger allowance holds."""
+    above_px: Allowance = 16
+    """For `new_pops`, the objects that pop and did not in the baseline: only larger pops count."""
 
     @model_validator(mode="after")
     def _can_pass_and_fail(self) -> Self:
         bounds = [bound for bound in (self.min, self.max) if bound is not None]
-        if not bounds or any(map(math.isnan, bounds)):
-            raise ValueError("expected a number for min or max")
+        if not (bounds or self.is_relative) or any(map(math.isnan, bounds)):
+            raise ValueError("expected a number for min, max, regress_pct or regress_abs")
         if bounds != sorted(bounds):
             raise ValueError("expected min to be at most max")
         return self
+
+    @property
+    def is_relative(self) -> bool:
+        return self.regress_pct is not None or self.regress_abs is not None
+
+    def fit(self, metric: str) -> None:
+        """Raises ValueError for a key that does nothing for this metric."""
+        if metric == NEW_POPS:
+            refuse_unused(self, ["min", "regress_pct", "regress_abs"], f"in gates.{metric}, which takes max")
+        else:
+            refuse_unused(self, ["above_px"], f"in gates.{metric}, but only in gates.{NEW_POPS}")

@@ -9,7 +9,7 @@ from wayfar.errors import suggest
 from wayfar.metrics import BY_CAUSE, FIXED_CAUSES, METRICS
 from wayfar.schema.actions import Action, OnGrids, SwitchSource
 from wayfar.schema.base import Count, Flag, Length, Limit, Number, PositiveLimit, Seconds, Seed, Size, Table
-from wayfar.schema.gates import Gate
+from wayfar.schema.gates import NEW_POPS, Gate
 from wayfar.schema.platform import Platform
 from wayfar.schema.policy import Policy
 from wayfar.schema.sources import Source
@@ -88,7 +88,7 @@ class Scenario(Table):
         """Each key that names something, what it names, the names given, and those that there are."""
         grids, stages = self.policy.grids, self.platform.stages
         routed = [name for name, source in self.sources.items() if not source.follow]
-        yield "gates", "metric", self.gates, self.metric_names
+        yield "gates", "metric", self.gates, [*self.metric_names, NEW_POPS]
         yield "policy.sources", "source", self.policy.sources, ["default", *self.sources]
         yield "world.loading.stages", "stage", self.world.loading.stages, stages
         for name, streaming in self.policy.sources.items():
@@ -114,6 +114,12 @@ class Scenario(Table):
             for name in names or []:
                 if name not in known:
                     raise ValueError(f"{key}: no {noun} is named {name}; {suggest(name, known)}")
+        return self
+
+    @model_validator(mode="after")
+    def _gates_fit_their_metrics(self) -> Self:
+        for metric, gate in self.gates.items():
+            gate.fit(metric)
         return self
 
     @model_validator(mode="after")

@@ -1,0 +1,1 @@
+"""`wayfar inspect`: a world and its partition, before any run."""

@@ -1,0 +1,1 @@
+"""`wayfar init`: a first scenario from the files that a team has."""
