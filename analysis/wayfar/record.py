@@ -34,6 +34,19 @@ class Record:
     stages: list[str]
     actions: list[str]
     notes: list[str]
+    # What a report needs of the input files, so that it can be drawn without them.
+    density: Columns = field(repr=False)  # square bins: `x`, `y` and `bytes`, along x first
+    measured: Columns = field(repr=False)  # a profiler's series, by `route_s`
+    world: dict[str, Any] = field(repr=False)  # `objects`, `names` by row; a file's `bytes`, `assumed_bytes`
+
+
+def worst_pops(pops: Columns, count: int = 10) -> NDArray[np.intp]:
+    """Rows of the largest pops, with no frame or object twice: one cell can bring hundreds at once."""
+    rows = np.argsort(-pops["pop_px"], kind="stable")
+    # Terrain has no identity, so each of its pops stands alone.
+    for key in (pops["frame"], np.where(pops["object"] < 0, -1 - np.arange(len(rows)), pops["object"])):
+        rows = rows[np.sort(np.unique(key[rows], return_index=True)[1])]
+    return rows[:count]
 
 
 @contextmanager
@@ -45,7 +58,8 @@ def _opened(path: Path) -> Iterator[Any]:
             version = file.attrs["format_version"]
             if version > FORMAT_VERSION:
                 raise InputError(
-                    f"{path}: its format, {version}, is newer than the {FORMAT_VERSION} that this wayfar reads; upgrade wayfar"
+                    f"{path}: its format, {version}, is newer than the {FORMAT_VERSION} "
+                    "that this wayfar reads; upgrade wayfar"
                 )
             yield file
     except InputError:
@@ -69,9 +83,12 @@ def read_record(path: Path) -> Record:
             table: {name: _column(dataset) for name, dataset in file[table].items()}
             for table in ("frames", "events", "pops", "spans")
         }
+        for table in ("density", "measured"):
+            tables[table] = {name: dataset[:] for name, dataset in file.get(table, {}).items()}
         texts = {
             name: json.loads(file.attrs[name]) for name in ("summary", "grids", "stages", "actions", "notes")
         }
+        texts["world"] = json.loads(file.attrs.get("world", "{}"))
         return Record(scenario=file.attrs["scenario"], **tables, **texts)
 
 

@@ -6,6 +6,8 @@ import typer
 
 from wayfar.commands.check import check
 from wayfar.commands.console import tell
+from wayfar.commands.export import export
+from wayfar.commands.report import report
 from wayfar.commands.run import run
 from wayfar.errors import InputError
 
@@ -20,6 +22,8 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(check)
+app.command()(report)
+app.command()(export)
 
 
 def main() -> None:

@@ -44,7 +44,8 @@ def rows_text(columns: Sequence[ArrayLike]) -> str:
     """Inline data. A row that holds a NaN breaks a line."""
     table = np.column_stack(columns).astype(float)
     table[~np.isfinite(table)] = np.nan
-    return ("%.10g " * table.shape[1] + "\n") * len(table) % tuple(table.ravel().tolist())
+    pattern: str = ("%.10g " * table.shape[1] + "\n") * len(table)
+    return pattern % tuple(table.ravel().tolist())
 
 
 def run_gnuplot(script: str) -> bytes:
@@ -130,6 +131,11 @@ class Figure:
     def height(self) -> int:
         return 34 + self.panel_height * math.ceil(len(self.panels) / self.columns)
 
+    @property
+    def data_size(self) -> tuple[float, float]:
+        """The width and height within each panel's axes."""
+        return self.width / self.columns - 76 - self.legend_width, self.panel_height - 70
+
     def _placement(self, index: int) -> list[str]:
         row, column = divmod(index, self.columns)
         span = self.width / self.columns
@@ -148,7 +154,7 @@ class Figure:
     def script(self) -> str:
         lines = [
             "set encoding utf8",
-            f'set terminal svg size {self.width},{self.height} noenhanced font "{style.FONT}" background "white"',
+            f"set terminal svg size {self.width},{self.height} {style.TERMINAL}",
             "set multiplot",
         ]
         for index, panel in enumerate(self.panels):

@@ -1,5 +1,6 @@
 """Cuts long series down to what a plot can show."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,12 @@ def peaks(x: NDArray[Any], y: NDArray[Any], pixels: int) -> NDArray[np.intp]:
     starts = pixel_starts(x, pixels)
     found = np.flatnonzero(y == np.repeat(np.maximum.reduceat(y, starts), np.diff(starts, append=len(x))))
     return found[np.searchsorted(found, starts)]
+
+
+def round_up(value: float, figures: int = 2) -> float:
+    """To so many significant figures."""
+    step = 10.0 ** (math.floor(math.log10(value)) - figures + 1)
+    return float(f"{math.ceil(value / step - 1e-9) * step:.{figures}g}")
 
 
 def stretches(flags: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

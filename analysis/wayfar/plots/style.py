@@ -17,7 +17,7 @@ HEAT = 'defined (0 "#fff7e0", 1 "#fdc171", 2 "#e8703a", 3 "#8f1d21")'
 # Quiet enough to draw on.
 BACKDROP = 'defined (0 "#f1f3f5", 1 "#c3cad3", 2 "#66717f")'
 
-FONT = "Helvetica,12"
+TERMINAL = 'noenhanced font "Helvetica,12" background "white"'
 SETTINGS = (
     f'set border 3 linecolor rgb "{GREY}"',
     f'set tics nomirror out scale 0.5 textcolor rgb "{INK}"',
@@ -29,3 +29,8 @@ SETTINGS = (
 
 def color_at(index: int) -> str:
     return PALETTE[index % len(PALETTE)]
+
+
+def dots(color: str, shape: int = 7, size: float = 0.55) -> str:
+    """For `with points`. Shapes: 2 a cross, 5 a square, 7 a disc, 11 a wedge, 13 a diamond."""
+    return f'pointtype {shape} pointsize {size} linecolor rgb "{color}"'

@@ -5,18 +5,24 @@ import json
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import h5py
+import numpy as np
 
 from wayfar._native import ffi, lib
 from wayfar.metrics import Summary
-from wayfar.record import FORMAT_VERSION, RECORD_FILE, Record, read_record
+from wayfar.record import FORMAT_VERSION, RECORD_FILE, Columns, Record, read_record, worst_pops
 from wayfar.scenario.writing import scenario_text
 from wayfar.simulation.grids import grid_names
 from wayfar.simulation.playing import Options, Setup, play
+from wayfar.simulation.structs import box_of, view
+from wayfar.simulation.world import BuiltWorld
 
 SUMMARY_FILE = "summary.json"
 RUN_FILES = (RECORD_FILE, SUMMARY_FILE)
+_FEWEST_BINS, _MOST_BINS = 48, 192
+_UNITS = {"x": "m", "y": "m", "mb": "MB", "loading": "cells"}
 
 
 def _play_into(path: Path, setup: Setup, options: Options) -> Summary:
@@ -44,6 +50,57 @@ def _play_into(path: Path, setup: Setup, options: Options) -> Summary:
     return summary
 
 
+def _density(setup: Setup) -> Columns:
+    """Of the objects that are within sight of any route."""
+    world = setup.world.native
+    visited = np.concatenate([route.samples["position"] for route in setup.routes.values() if route])
+    sight_m, bounds = setup.scenario.view.distance_m, box_of(world.bounds)
+    low = np.maximum(bounds[0], visited.min(axis=0) - sight_m)[:2]
+    high = np.minimum(bounds[1], visited.max(axis=0) + sight_m)[:2]
+    if setup.scenario.world.planet_radius_m or (low > high).any():
+        return {}
+    bin_m = max(*(high - low), 1) / np.clip(2 * np.sqrt(world.count), _FEWEST_BINS, _MOST_BINS)
+    columns, rows = (int(count) for count in np.maximum((high - low) // bin_m + 1, 2))
+    area = [[*low, 0], [low[0] + columns * bin_m, low[1] + rows * bin_m, 0]]
+    binned = np.zeros(columns * rows)
+    lib.sim_world_density(world, area, columns, rows, ffi.from_buffer("double[]", binned))
+    y, x = np.divmod(np.arange(columns * rows), columns)
+    return {"x": low[0] + (x + 0.5) * bin_m, "y": low[1] + (y + 0.5) * bin_m, "bytes": binned}
+
+
+def _measured(setup: Setup) -> Columns:
+    tables = [route.table for route in setup.routes.values() if route and route.table]
+    return next(({"route_s": table.time_s, **table.measured} for table in tables if table.measured), {})
+
+
+def _names(world: BuiltWorld, rows: list[int]) -> dict[int, str]:
+    """An object's name, or else its kind. Many have neither."""
+    native, names = world.native, {}
+    if kinds := native.labels[lib.SIM_KIND]:
+        for index in np.flatnonzero(np.isin(view(native.rows, native.count, np.int32), rows)).tolist():
+            if kinds[index] >= 0:
+                names[native.rows[index]] = world.names["kind"][kinds[index]]
+    if column := world.table and world.table.name:
+        names |= {row: column.names[column.codes[row]] for row in rows if column.codes[row] >= 0}
+    return names
+
+
+def _world_facts(world: BuiltWorld, pops: Columns) -> dict[str, Any]:
+    facts = {"objects": world.native.count}
+    if table := world.table:
+        shared = 0 if table.asset_bytes is None else table.asset_bytes.sum()
+        facts |= {"bytes": int(table.bytes.sum() + shared), "assumed_bytes": int(table.assumed_bytes)}
+    rows = pops["object"][worst_pops(pops)]
+    return facts | {"names": _names(world, rows[rows >= 0].tolist())}
+
+
+def _add_table(file: Any, table: str, columns: Columns) -> None:
+    for name, values in columns.items():
+        dataset = file.create_dataset(f"{table}/{name}", data=values, compression=1, track_times=False)
+        suffix = name.rpartition("_")[2]
+        dataset.attrs["unit"] = _UNITS.get(suffix, suffix)
+
+
 def record_run(setup: Setup, path: Path, options: Options | None = None) -> Summary:
     summary = _play_into(path, setup, options or Options())
     with h5py.File(path, "r+") as file:
@@ -54,6 +111,10 @@ def record_run(setup: Setup, path: Path, options: Options | None = None) -> Summ
         file.attrs["stages"] = json.dumps([*setup.scenario.platform.stages])
         file.attrs["actions"] = json.dumps([*setup.actions])
         file.attrs["notes"] = json.dumps(setup.notes)
+        pops = {name: file["pops"][name][:] for name in ("frame", "object", "pop_px")}
+        file.attrs["world"] = json.dumps(_world_facts(setup.world, pops))
+        _add_table(file, "density", _density(setup))
+        _add_table(file, "measured", _measured(setup))
         # Last, so that a record which was cut short does not read as whole.
         file.attrs["format_version"] = FORMAT_VERSION
     return summary

@@ -1,0 +1,116 @@
+"""wayfar export"""
+
+import enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wayfar.commands.options import Settings, draft_of
+from wayfar.commands.report import files_in
+
+if TYPE_CHECKING:
+    from wayfar.schema.scenario import Scenario
+
+_EARTH_RADIUS_M = 6_371_000
+
+
+class Format(enum.StrEnum):
+    perfetto = "perfetto"
+    csv = "csv"
+    gif = "gif"
+    unreal = "unreal"
+
+
+_FILES = {"perfetto": "trace.json", "csv": "frames.csv", "gif": "cells.gif", "unreal": "unreal.ini"}
+
+
+def _around_policy(name: str, settings: list[str] | None) -> "Scenario":
+    """The least scenario that a policy is valid in."""
+    from wayfar.scenario.loading import Draft
+    from wayfar.scenario.trees import parse_settings
+
+    bare = Draft(name, {}).with_section("platform", "ideal").with_section("policy", name)
+    changes = parse_settings(settings or [])
+    policy = bare.changed(changes).expanded().get("policy")
+    tables = (
+        {key: value for key, value in policy.items() if isinstance(value, dict)}
+        if isinstance(policy, dict)
+        else {}
+    )
+    grids = [grid for grid in tables.get("grids", {}).values() if isinstance(grid, dict)]
+    radius_m = _EARTH_RADIUS_M if any(grid.get("space") == "sphere" for grid in grids) else 0
+    rest = {
+        "world": {"terrain": {"bytes_per_m2": 1, "planet_radius_m": radius_m}},
+        "sources": {
+            source: {"path": [[0, 0]], "speed_m_s": 1} for source in ["player", *tables.get("sources", {})]
+        },
+    }
+    return Draft(name, bare.tree | rest).changed(changes).resolve()
+
+
+def _unreal_text(name: str, settings: list[str] | None) -> str:
+    from wayfar.export.unreal import to_unreal
+    from wayfar.scenario.shipped import shipped
+
+    preset = name in shipped("policy") and not Path(name).is_file()
+    if preset or "world" not in draft_of(name, None).tree:
+        return to_unreal(_around_policy(name, settings))
+    return to_unreal(draft_of(name, settings).resolve())
+
+
+def _export_run(name: str, to: Format, settings: list[str] | None, out: Path | None) -> Path:
+    from wayfar import api
+    from wayfar.export.animation import write_animation
+    from wayfar.export.frames import write_frames
+    from wayfar.export.perfetto import write_trace
+    from wayfar.output import staged
+    from wayfar.report.recorded import Recorded
+
+    if Path(name).suffix == ".h5" and not settings:
+        record, out = api.open(name), out or Path(name).parent
+    else:
+        draft = draft_of(name, settings)
+        # Not out/NAME, which may hold the record of another run.
+        record, out = api.run(draft.resolve()), out or Path("out", f"{draft.name}-export")
+    write = {Format.perfetto: write_trace, Format.csv: write_frames, Format.gif: write_animation}[to]
+    with staged(out, [_FILES[to]], keep=files_in(out)) as stage:
+        write(Recorded(record, name), stage / _FILES[to])
+    return out / _FILES[to]
+
+
+def export(
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="INPUT",
+            help="A record or its folder, or a scenario to run. For unreal, also a policy file or preset.",
+        ),
+    ],
+    to: Annotated[
+        Format, typer.Option("--to", help="A trace, the frames, an animation, or engine settings.")
+    ],
+    settings: Settings = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            "--out", metavar="FOLDER", help="By default beside the record; unreal's text is printed."
+        ),
+    ] = None,
+) -> None:
+    """Write a run, or a policy, in another tool's format."""
+    from wayfar.output import staged
+    from wayfar.record import RECORD_FILE
+
+    if Path(name, RECORD_FILE).is_file():
+        name = str(Path(name, RECORD_FILE))
+    if to != Format.unreal:
+        print(_export_run(name, to, settings, out))
+        return
+    text = _unreal_text(name, settings)
+    if out is None:
+        print(text, end="")
+        return
+    with staged(out, keep=files_in(out)) as stage:
+        (stage / _FILES[to]).write_text(text, encoding="utf-8")
+    print(out / _FILES[to])

@@ -1,0 +1,48 @@
+"""wayfar report"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wayfar.errors import InputError
+
+
+def _draw_run(record: Path, stage: Path) -> None:
+    from wayfar.record import read_record
+    from wayfar.report.recorded import Recorded
+    from wayfar.report.run_report import write_run_report
+
+    write_run_report(Recorded(read_record(record), str(record)), stage)
+
+
+# For each kind of record, by its file's name: what draws its plots and report into a staged folder.
+_DRAWERS: dict[str, Callable[[Path, Path], None]] = {"run.h5": _draw_run}
+
+
+def files_in(folder: Path) -> list[str]:
+    """For `staged` to keep, when a command only adds to a folder of results."""
+    return [path.relative_to(folder).as_posix() for pattern in ("*", "*/*") for path in folder.glob(pattern)]
+
+
+def report(
+    folder: Annotated[
+        Path, typer.Argument(metavar="FOLDER", help="A folder of results, or the record in it.")
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", metavar="FOLDER", help="Where to draw; by default beside the record."),
+    ] = None,
+) -> None:
+    """Draw the plots and the report again, from the record alone."""
+    from wayfar.output import staged
+    from wayfar.report.page import REPORT_FILE
+
+    record = next((path for path in [folder, *(folder / name for name in _DRAWERS)] if path.is_file()), None)
+    if record is None:
+        raise InputError(f"{folder}: expected a folder that holds {' or '.join(_DRAWERS)}")
+    out = out or record.parent
+    with staged(out, [REPORT_FILE], keep=files_in(out)) as stage:
+        _DRAWERS.get(record.name, _draw_run)(record, stage)
+    print(f"Report: {out / REPORT_FILE}")

@@ -1,0 +1,33 @@
+"""What a profiler measured along the route, beside what was simulated."""
+
+from wayfar.plots import style
+from wayfar.plots.gnuplot import Figure
+from wayfar.report.recorded import Recorded
+
+# For each measured series: its axis, and the simulated column that stands for it.
+_COUNTERPARTS = {
+    "frame_ms": ("frame (ms)", "frame_ms"),
+    "levels_loading": ("cells loading", "in_flight"),
+    "add_to_world_ms": ("activation (ms)", "activate_ms"),
+    "remove_from_world_ms": ("deactivation (ms)", "deactivate_ms"),
+    "garbage_collection_ms": ("collection (ms)", "collect_ms"),
+    "memory_mb": ("memory (MB)", "memory_mb"),
+}
+
+
+def measured(run: Recorded) -> Figure:
+    figure = Figure(
+        "measured",
+        "Measured and simulated",
+        "The capture measured the whole game, and the simulation only streaming: "
+        "compare where the peaks fall and how memory changes, more than the levels.",
+        panel_height=170,
+    )
+    series, route_s = run.record.measured, run.frames["route_s"][run.playing]
+    for name, (axis, column) in _COUNTERPARTS.items():
+        if name in series:
+            panel = figure.panel("route time (s)", axis).set("yrange [0:*]", "autoscale xfix")
+            panel.line(series["route_s"], series[name], "measured", style.ORANGE, 2.2)
+            simulated = run.frames[column][run.playing]
+            panel.line(route_s, simulated, "simulated", width=1)
+    return figure

@@ -1,0 +1,130 @@
+"""The route on a map, with where pops and hitches happened. A volume or a planet also gets a side view."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from wayfar.plots import style
+from wayfar.plots.gnuplot import Figure, Panel
+from wayfar.plots.series import Floats, round_up
+from wayfar.plots.timeline import marks
+from wayfar.report.recorded import Recorded, geographic, positions
+
+_ROUTE_POINTS, _MARK_BINS, _TIME_LABELS = 2000, 220, 6
+_KM_FROM_M = 20_000
+Projection = Callable[[Floats], Floats]  # from world positions to a panel's x and y
+
+
+def _apart(points: Floats) -> Floats:
+    """One point for each spot that the eye can tell from the next."""
+    if not len(points):
+        return points
+    spots = (points - points.min(axis=0)) / (np.ptp(points, axis=0) + 1e-30) * _MARK_BINS // 1
+    return np.asarray(points[np.unique(spots @ [1, _MARK_BINS + 1], return_index=True)[1]])
+
+
+def route_points(run: Recorded, project: Projection, end: int | None = None) -> Floats:
+    """The camera's way up to a frame, with a gap at each teleport."""
+    jumps = run.events["frame"][run.history.of("teleport")]
+    even = np.linspace(0, len(run.time_s) - 1, _ROUTE_POINTS).astype(int)
+    frames = np.unique(np.concatenate([even, jumps, np.maximum(jumps - 1, 0)]))
+    frames = frames if end is None else np.append(frames[frames < end], end)
+    return np.insert(project(run.camera[frames]), np.flatnonzero(np.isin(frames, jumps)), np.nan, axis=0)
+
+
+def _add_route(panel: Panel, run: Recorded, project: Projection, wrap: float = np.inf) -> None:
+    panel.add([*_apart(project(positions(run.pops))).T], f"points {style.dots(style.BLUE, 7, 0.4)}", "popped")
+    route = route_points(run, project)
+    route = np.insert(route, np.flatnonzero(np.abs(np.diff(route[:, 0])) > wrap) + 1, np.nan, axis=0)
+    panel.add([*route.T], f'lines linewidth 1.8 linecolor rgb "{style.INK}"', "camera's route")
+    hitches = _apart(project(run.camera[run.frames["hitch"] != 0]))
+    panel.add([*hitches.T], f"points {style.dots(style.RED, 7, 0.75)}", "hitch")
+    panel.add([*project(run.camera[:1]).T], f"points {style.dots(style.GREEN, 5, 1.1)}", "start")
+    panel.set("style textbox opaque noborder margins 0.4,0.2")
+    step_s = round_up(run.summary["duration_s"] / _TIME_LABELS, 1)
+    times = np.arange(step_s, run.time_s[-1], step_s)
+    places = project(run.camera[np.searchsorted(run.time_s, times)])
+    room, taken = np.ptp(route[~np.isnan(route[:, 0])], axis=0) / 10, [project(run.camera[:1])[0]]
+    for at_s, place in zip(times, places, strict=True):
+        if (np.abs(np.array(taken) - place) > room).any(axis=1).all():
+            panel.label(
+                place[0], place[1], f"{at_s:g} s", "left offset 0.8,0.7 boxed point pointtype 7 pointsize 0.4"
+            )
+            taken.append(place)
+
+
+def _frame_evenly(panel: Panel, figure: Figure, points: Floats, least: float) -> None:
+    """Ranges around the points, with one scale on both axes."""
+    low, high, pixels = points.min(axis=0), points.max(axis=0), np.array(figure.data_size)
+    half = max(((high - low) / pixels).max() * 0.53, least / pixels.min()) * pixels
+    for axis, middle, reach in zip("xy", (low + high) / 2, half, strict=True):
+        panel.set(f"{axis}range [{middle - reach}:{middle + reach}]")
+
+
+def _add_density(panel: Panel, run: Recorded, unit_m: float) -> None:
+    density = run.record.density
+    mb_per_km2 = density["bytes"] / (density["x"][1] - density["x"][0]) ** 2
+    if not (filled := mb_per_km2[mb_per_km2 > 0]).size:
+        return
+    low, high = np.percentile(filled, [2, 99.8]) * [0.5, 1]
+    panel.set(
+        f"palette {style.BACKDROP}",
+        "logscale cb",
+        f"cbrange [{low}:{max(high, 10 * low)}]",
+        'cblabel "objects (MB per km²)"',
+        "colorbox vertical user origin screen 0.825,0.12 size screen 0.018,0.42",
+    )
+    panel.add([density["x"] / unit_m, density["y"] / unit_m, np.maximum(mb_per_km2, low)], "image")
+
+
+def _flat_maps(run: Recorded) -> list[Figure]:
+    density = run.record.density
+    extent = np.vstack([run.camera, positions(run.pops)])
+    unit, unit_m = ("km", 1000) if np.abs(extent).max() >= _KM_FROM_M else ("m", 1)
+    caption = "Pops are marked where the object stands, and hitches where the camera was."
+    above = Figure("map", "The route from above", caption, panel_height=640)
+    panel = above.panel(f"x ({unit})", f"y ({unit})")
+    shown = extent[:, :2]
+    if density:
+        _add_density(panel, run, unit_m)
+        shown = np.vstack([shown, np.column_stack([density["x"], density["y"]])[[0, -1]]])
+    _frame_evenly(panel, above, shown / unit_m, 10 / unit_m)
+    _add_route(panel.set("grid noytics"), run, lambda points: points[:, :2] / unit_m)
+    if all(grid.space == "plane" for grid in run.scenario.policy.grids.values()):
+        return [above]
+
+    along = int(np.ptp(run.camera[:, :2], axis=0).argmax())
+    side = Figure("map_side", "The route from the side", "Height has a scale of its own.", panel_height=320)
+    panel = side.panel(f"{'xy'[along]} ({unit})", f"z ({unit})").set("offsets graph 0.03,graph 0.03,1,1")
+    _add_route(panel, run, lambda points: points[:, [along, 2]] / unit_m)
+    return [above, side]
+
+
+def _planet_maps(run: Recorded, radius_m: float) -> list[Figure]:
+    caption = "Pops are marked where the ground changed, and hitches under the camera."
+    above = Figure("map", "The route over the planet", caption, panel_height=440)
+    panel = above.panel("longitude (°)", "latitude (°)").set("grid xtics")
+    seen = geographic(np.vstack([run.camera, positions(run.pops)]), radius_m)[:, :2]
+    if (np.ptp(seen, axis=0) > [150, 75]).any():
+        panel.set("xrange [-180:180]", "yrange [-90:90]", "xtics 45", "ytics 30")
+    else:
+        _frame_evenly(panel, above, seen, np.degrees(100 / radius_m))
+    _add_route(panel, run, lambda points: geographic(points, radius_m)[:, :2], wrap=180)
+
+    side = Figure("map_side", "The camera's altitude", panel_height=260)
+    altitude_m = np.maximum(geographic(run.camera, radius_m)[:, 2], 1)
+    panel = side.panel("time (s)", "altitude (m)").set(f"xrange [0:{run.summary['duration_s']}]")
+    panel.set("logscale y", f"yrange [{altitude_m.min() / 3}:{altitude_m.max() * 4}]")
+    panel.line(run.time_s, altitude_m, "camera", style.INK, 1.8)
+    for column, title, look in (
+        ("pops", "pop", style.dots(style.BLUE)),
+        ("hitch", "hitch", style.dots(style.RED)),
+    ):
+        frames = np.flatnonzero(run.frames[column])
+        marks(panel, run, frames, altitude_m[frames], title, look)
+    return [above, side]
+
+
+def route_maps(run: Recorded) -> list[Figure]:
+    radius_m = run.scenario.world.planet_radius_m
+    return _planet_maps(run, radius_m) if radius_m else _flat_maps(run)
