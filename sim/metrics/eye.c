@@ -21,10 +21,10 @@ void sim_eye_move(eye *e, wf_vec3 position, wf_vec3 direction) {
     e->far_m = far_m;
 }
 
-bool sim_eye_sees(const eye *e, wf_vec3 center, double radius_m) {
-    if (!e->view.pops_in_view_only) return true;
-    wf_vec3 offset = minus(center, e->position);
+double sim_eye_gap(const eye *e, wf_vec3 point) {
+    if (!e->view.pops_in_view_only) return -INFINITY;
+    wf_vec3 offset = minus(point, e->position);
     double along = dot(offset, e->direction), across = length(cross(offset, e->direction));
     bool past_apex = along * e->cone.x + across * e->cone.y < 0;
-    return (past_apex ? length(offset) : across * e->cone.x - along * e->cone.y) <= radius_m;
+    return past_apex ? length(offset) : across * e->cone.x - along * e->cone.y;
 }

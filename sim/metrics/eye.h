@@ -19,8 +19,8 @@ typedef struct eye {
 
 eye sim_eye_create(const sim_view *view, double planet_radius_m);
 void sim_eye_move(eye *e, wf_vec3 position, wf_vec3 direction);
-// Whether a pop in this sphere would be seen.
-bool sim_eye_sees(const eye *e, wf_vec3 center, double radius_m);
+// From a point to the cone in which pops are seen; negative inside it.
+double sim_eye_gap(const eye *e, wf_vec3 point);
 
 // Within this distance, something that is not in full detail and has this error is missing.
 static inline double missing_within(const eye *e, double error_m) {

@@ -18,6 +18,7 @@ typedef struct leaf {
     int32_t showing, asked; // the finest level shown, and shown or wanted, when last settled
     int32_t first_block, counted_blocks;
     bool changed;
+    bool gone, was_gone; // its data layer is off
 } leaf;
 
 typedef struct block {
@@ -117,6 +118,15 @@ void sim_objects_want(object_judge *j, int32_t index, bool wanted) {
     change_levels(j, cell, 0, bit, wanted ? bit : 0);
 }
 
+void sim_objects_switch_layer(object_judge *j, int32_t layer, bool on) {
+    for (int32_t i = 0; i < j->partition->leaf_count; i++) {
+        const sim_cell *cell = &j->partition->cells[i];
+        if (cell->cell.grid / j->partition->grid_count != layer + 1) continue;
+        j->leaves[i].gone = !on;
+        change_levels(j, cell, 0, 0, 0);
+    }
+}
+
 static wf_cell cell_over(const object_judge *j, const sim_cell *cell, int32_t level) {
     while (cell->cell.level < level) cell = &j->partition->cells[cell->parent];
     return cell->cell;
@@ -140,7 +150,7 @@ static void report_pops(const object_judge *j, const sim_cell *cell, int32_t fro
                px = change_m * e->focal_px / distance_m;
         if (px <= e->view.tolerance_px || distance_m > e->far_m) continue;
         wf_vec3 center = box_center(&object->box);
-        if (!sim_eye_sees(e, center, length(minus(object->box.high, object->box.low)) / 2)) continue;
+        if (sim_eye_gap(e, center) > length(minus(object->box.high, object->box.low)) / 2) continue;
         wf_cell cause = cell_over(j, cell, fine);
         sim_pop_row row = {.object = j->partition->world->rows[object - j->partition->world->objects],
                            .x = center.x,
@@ -158,10 +168,14 @@ void sim_objects_settle(object_judge *j, const witness *w) {
         int32_t index = j->changed.items[i];
         leaf *l = &j->leaves[index];
         const sim_cell *cell = &j->partition->cells[index];
-        int32_t showing = finest(l->levels.shown), asked = finest(l->levels.shown | l->levels.wanted);
+        // What is not in the world lacks nothing, just as if it showed in full.
+        uint32_t shown = l->levels.shown | l->gone;
+        int32_t showing = finest(shown), asked = finest(shown | l->levels.wanted);
+        bool in_the_world = !l->gone && !l->was_gone;
+        l->was_gone = l->gone;
         l->changed = false;
         if (showing == l->showing && asked == l->asked) continue;
-        if (w && showing != l->showing) report_pops(j, cell, l->showing, showing, w);
+        if (w && in_the_world && showing != l->showing) report_pops(j, cell, l->showing, showing, w);
         l->showing = showing;
         l->asked = asked;
         l->counted_blocks = 0;

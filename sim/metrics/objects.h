@@ -15,6 +15,9 @@ void sim_objects_destroy(object_judge *judge);
 void sim_objects_flip(object_judge *judge, int32_t cell);
 void sim_objects_want(object_judge *judge, int32_t cell, bool wanted);
 
+// The objects of a data layer that is off are not in the world: they neither pop nor are missing.
+void sim_objects_switch_layer(object_judge *judge, int32_t layer, bool on);
+
 // Ends a frame's changes, and reports their pops if there is a witness.
 void sim_objects_settle(object_judge *judge, const witness *w);
 tally sim_objects_missing(object_judge *judge, const witness *w);

@@ -7,6 +7,11 @@ static int compare_cues(const void *first, const void *second) {
     return a->begins != b->begins ? a->begins - b->begins : a->action - b->action;
 }
 
+static void switch_layer(sim_run *run, int32_t layer, bool on) {
+    run->layers_on[layer] = on;
+    sim_objects_switch_layer(run->objects, layer, on);
+}
+
 void sim_actions_create(sim_run *run) {
     const sim_run_def *def = &run->def;
     run->cues = NEW(cue, 2 * def->action_count);
@@ -18,7 +23,7 @@ void sim_actions_create(sim_run *run) {
     }
     qsort(run->cues, (size_t)run->cue_count, sizeof(cue), compare_cues);
     run->layers_on = NEW(bool, def->partition->layer_count);
-    for (int32_t i = 0; i < def->partition->layer_count; i++) run->layers_on[i] = def->layers_on[i];
+    for (int32_t i = 0; i < def->partition->layer_count; i++) switch_layer(run, i, def->layers_on[i]);
 }
 
 static bool concerns(const sim_run *run, uint64_t grids, int32_t grid) {
@@ -67,7 +72,7 @@ static void act(sim_run *run, int32_t index, bool begins) {
         if (begins || run->cut == action) run->cut = begins ? action : NULL;
         run->camera_cuts = true;
         break;
-    case SIM_DO_LAYER: run->layers_on[action->layer] = action->on == begins; break;
+    case SIM_DO_LAYER: switch_layer(run, action->layer, action->on == begins); break;
     case SIM_DO_SOURCE: switch_source(run, action->source, action->on == begins); break;
     case SIM_DO_STOP:
     case SIM_DO_START:
