@@ -7,5 +7,6 @@
 #include "route/legs.h"
 #include "run/run.h"
 #include "support/orientation.h"
+#include "wayfar/adaptive.h"
 
 #endif

@@ -12,10 +12,19 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from wayfar.api import load, open, run
     from wayfar.errors import InputError
+    from wayfar.plugins.base import Plugin, Prediction
     from wayfar.record import Record
 
-__all__ = ["InputError", "Record", "load", "open", "run"]
-_HOMES = {"InputError": "errors", "Record": "record", "load": "api", "open": "api", "run": "api"}
+__all__ = ["InputError", "Plugin", "Prediction", "Record", "load", "open", "run"]
+_HOMES = {
+    "InputError": "errors",
+    "Plugin": "plugins.base",
+    "Prediction": "plugins.base",
+    "Record": "record",
+    "load": "api",
+    "open": "api",
+    "run": "api",
+}
 
 
 def __getattr__(name: str) -> Any:

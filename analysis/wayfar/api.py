@@ -1,7 +1,7 @@
 """The Python API."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from wayfar.output import staged
 from wayfar.record import Record, read_record
 from wayfar.scenario.loading import Draft
 from wayfar.schema.scenario import Scenario
+from wayfar.simulation.playing import Options
 from wayfar.simulation.recording import RUN_FILES, write_run
 from wayfar.simulation.simulator import Simulator
 
@@ -20,18 +21,25 @@ def load(
     *,
     policy: str | PathLike[str] | None = None,
     platform: str | PathLike[str] | None = None,
+    plugins: Iterable[str | PathLike[str]] = (),
 ) -> Scenario:
     """Reads a scenario file, a record or a shipped example, and sets values by their dotted keys.
 
-    `policy` and `platform` name a preset or a file that replaces that whole section.
+    `policy` and `platform` name a preset or a file that replaces that whole section. `plugins` are files of
+    code, which join the policy.
     """
-    return Draft.read(scenario, policy=policy, platform=platform).changed(overrides or {}).resolve()
+    return (
+        Draft.read(scenario, policy=policy, platform=platform)
+        .with_plugins(plugins)
+        .changed(overrides or {})
+        .resolve()
+    )
 
 
-def run(scenario: Scenario, out: str | PathLike[str] | None = None) -> Record:
-    """Runs a scenario. With `out`, that folder also gets run.h5 and summary.json."""
+def run(scenario: Scenario, out: str | PathLike[str] | None = None, *, floor: bool = False) -> Record:
+    """Runs a scenario. With `out`, that folder also gets run.h5 and summary.json. `floor` adds floor_mb."""
     with tempfile.TemporaryDirectory() as scratch, staged(Path(out or scratch), RUN_FILES) as folder:
-        return write_run(Simulator().prepare(scenario), folder)
+        return write_run(Simulator().prepare(scenario), folder, Options(floor=floor))
 
 
 def open(path: str | PathLike[str]) -> Record:

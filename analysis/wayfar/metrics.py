@@ -33,13 +33,22 @@ def _metric(entry: Any) -> Metric:
 METRICS = {metric.name: metric for metric in map(_metric, takewhile(bool, map(lib.sim_metric_at, count())))}
 
 
+# In a summary only on request.
+FLOOR = Metric(
+    "floor_mb",
+    "MB",
+    "Peak memory if each object streamed alone and instantly, at its cheapest sufficient level",
+    0,
+)
+
+
 def metric_named(name: str) -> Metric:
     """Also takes `missing_by_cause.CAUSE`."""
     if name.startswith(f"{BY_CAUSE}."):
         return Metric(
             name, METRICS["missing_object_s"].unit, "The part of missing_object_s with this cause", 1
         )
-    return METRICS[name]
+    return FLOOR if name == FLOOR.name else METRICS[name]
 
 
 def flattened(summary: Summary) -> dict[str, float]:

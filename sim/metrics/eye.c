@@ -7,6 +7,10 @@ eye sim_eye_create(const sim_view *view, double planet_radius_m) {
     return e;
 }
 
+wf_sight sim_sight(const sim_view *view) {
+    return (wf_sight){sim_eye_create(view, 0).seen_from, view->full_within_m, view->distance_m};
+}
+
 void sim_eye_move(eye *e, wf_vec3 position, wf_vec3 direction) {
     double far_m = e->view.distance_m, radius_m = e->planet_radius_m;
     if (radius_m > 0) {

@@ -2,7 +2,7 @@
 #ifndef SIM_VIEW_H
 #define SIM_VIEW_H
 
-#include "wayfar/base.h"
+#include "wayfar/plugin.h"
 
 typedef struct sim_view {
     double width_px, fov_deg, distance_m, tolerance_px, full_within_m;
@@ -10,5 +10,7 @@ typedef struct sim_view {
     int32_t missing_every;
     double terrain_patch_m, hitch_ms;
 } sim_view;
+
+wf_sight sim_sight(const sim_view *view);
 
 #endif

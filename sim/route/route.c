@@ -13,8 +13,7 @@ void sim_route_destroy(sim_route *route) {
 }
 
 void sim_route_append(sim_route *route, sim_sample sample) {
-    route->too_long |= route->count == SIM_MAX_SAMPLES;
-    if (!route->too_long) APPEND(*route) = sample;
+    if (has_room(route, 1)) APPEND(*route) = sample;
 }
 
 void sim_route_add(sim_route *route, int32_t count, const double *time_s, const wf_vec3 *position,

@@ -63,6 +63,8 @@ static void judge_view(sim_run *run, int64_t frame_ns) {
     run->summary.pops = whole(run->popped);
 
     if (!w || run->frame % run->def.view.missing_every == 0) count_missing(run, w);
+    if (w && run->def.floor && run->frame % run->def.view.missing_every == 0)
+        APPEND(run->path) = (viewpoint){run->eye.position, run->eye.far_m, run->eye.odometer_m};
     run->row.missing = run->missing;
     run->row.unready = run->near > 0;
     run->held_ns += frame_ns;
@@ -193,4 +195,8 @@ sim_summary sim_run_summary(const sim_run *run) {
     summary.p99_frame_ms = (double)sim_histogram_percentile(&run->frame_times, 99) / 1e6;
     summary.mean_stream_ms = (double)run->stream_ns / 1e6 / greater((double)run->frame_times.count, 1);
     return summary;
+}
+
+double sim_run_floor_mb(const sim_run *run) {
+    return sim_floor_bytes(&run->def, &run->eye, run->path.items, run->path.count) / 1e6;
 }

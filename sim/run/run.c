@@ -66,6 +66,8 @@ static void create_streamer(sim_run *run) {
     if (run->error) return;
     for (int32_t i = 0; i < def->policy_count; i++)
         sim_check(run, wf_add_policy(run->streamer, &def->policies[i]));
+    wf_policy foresight = sim_foresight(run);
+    if (def->foresight_s > 0) sim_check(run, wf_add_policy(run->streamer, &foresight));
     for (int32_t i = 0; i < grid_count; i++) {
         wf_grid_def grid = sim_streamer_grid(def, i);
         sim_check(run, wf_grid_add(run->streamer, &grid, NULL));
@@ -100,8 +102,9 @@ void sim_run_destroy(sim_run *run) {
     sim_map_free(&run->released_at);
     sim_histogram_free(&run->frame_times);
     sim_histogram_free(&run->load_times);
-    void *owned[] = {run->actors,    run->cues,        run->under_way,        run->layers_on,
-                     run->listeners, run->loads.items, run->for_assets.items, run};
+    void *owned[] = {run->actors,           run->cues,       run->under_way,
+                     run->layers_on,        run->listeners,  run->loads.items,
+                     run->for_assets.items, run->path.items, run};
     for (size_t i = 0; i < sizeof owned / sizeof(void *); i++) free(owned[i]);
 }
 
@@ -134,6 +137,15 @@ static void go_on_playing(sim_run *run, int64_t frame_ns) {
         sim_begin_wait(run, STALLED);
 }
 
+// As a game would: from what the frame has cost so far, and what its cells cost in the last one.
+static void budget_spare_time(sim_run *run) {
+    wf_budget budget = run->def.budget;
+    double spare_ns =
+        run->def.frame_share * (double)run->period_ns - (double)(run->spent_ns[ON_SHIFT] + run->upkeep_ns);
+    budget.activate_ms = lesser(budget.activate_ms, greater(spare_ns / 1e6 - run->def.base_ms, 0));
+    sim_check(run, wf_set_budget(run->streamer, &budget));
+}
+
 static void play_frame(sim_run *run) {
     const sim_platform *platform = &run->def.platform;
     run->row = (sim_frame_row){0};
@@ -146,6 +158,7 @@ static void play_frame(sim_run *run) {
     if (!run->spawned && run->waiting == PLAYING) sim_note(run, SIM_EVENT_SPAWN, NULL, 0);
     run->spawned |= run->waiting == PLAYING;
 
+    if (run->def.frame_share != INFINITY) budget_spare_time(run);
     sim_check(run, wf_tick(run->streamer, run->now_ns));
     if (run->error) return;
     for (wf_command command; wf_next(run->streamer, &command);) sim_perform(run, &command);
@@ -153,7 +166,7 @@ static void play_frame(sim_run *run) {
 
     wf_stats stats = wf_get_stats(run->streamer);
     sim_store_trim(run, stats.held_bytes);
-    sim_spend(run, ON_UPKEEP, stats.active * ms_to_ns(run->def.main.active_cell_ms));
+    run->upkeep_ns = sim_spend(run, ON_UPKEEP, stats.active * ms_to_ns(run->def.main.active_cell_ms));
     int64_t stream_ns = 0;
     for (int on = 0; on < EXPENSES; on++) stream_ns += run->spent_ns[on];
     int64_t busy_ns = ms_to_ns(run->def.base_ms) + stream_ns;

@@ -118,6 +118,8 @@ typedef struct sim_run_def {
     int32_t listener_count;
     const wf_policy *policies;
     int32_t policy_count;
+    double foresight_s; // how far ahead the policy knows the routes
+    double frame_share; // activation stops once the frame has taken this share of a period
 
     sim_platform platform;
     double fps, base_ms;
@@ -126,6 +128,7 @@ typedef struct sim_run_def {
 
     sim_view view;
     sim_recorder recorder; // zeroed for none
+    bool floor;            // keep the camera's path, for sim_run_floor_mb
     bool validate;         // check the core's rules in every frame
 } sim_run_def;
 
@@ -142,5 +145,6 @@ bool sim_run_step(sim_run *run, int32_t frames);
 const char *sim_run_error(const sim_run *run);
 double sim_run_route_s(const sim_run *run);
 sim_summary sim_run_summary(const sim_run *run);
+double sim_run_floor_mb(const sim_run *run);
 
 #endif

@@ -23,7 +23,7 @@ void sim_sources_create(sim_run *run) {
 }
 
 // It circles the source that it follows, and looks at it. With no period it trails behind.
-static sim_cursor orbiting(const sim_source *source, const sim_cursor *followed, double route_s) {
+sim_cursor sim_orbiting(const sim_source *source, const sim_cursor *followed, double route_s) {
     wf_vec3 behind =
         times(unit_or((wf_vec3){followed->direction.x, followed->direction.y, 0}, (wf_vec3){1, 0, 0}), -1);
     wf_vec3 offset =
@@ -53,7 +53,7 @@ void sim_sources_move(sim_run *run) {
         if (sources[i].route) sim_route_advance(sources[i].route, &run->actors[i].at, route_s);
     for (int32_t i = 0; i < run->def.source_count; i++)
         if (!sources[i].route)
-            run->actors[i].at = orbiting(&sources[i], &run->actors[sources[i].follow].at, route_s);
+            run->actors[i].at = sim_orbiting(&sources[i], &run->actors[sources[i].follow].at, route_s);
 
     if (run->cut) run->actors[0].at.position = run->cut->to;
     run->actors[0].at.teleported |= run->camera_cuts;

@@ -4,6 +4,7 @@
 
 #include "content/catalog.h"
 #include "content/shelf.h"
+#include "metrics/floor.h"
 #include "metrics/ground.h"
 #include "metrics/histogram.h"
 #include "metrics/objects.h"
@@ -83,6 +84,7 @@ struct sim_run {
     int64_t spent_ns[EXPENSES];
     wf_cell costliest;
     int64_t costliest_ns;
+    int64_t upkeep_ns; // in the last frame
 
     // Flow
     actor *actors;
@@ -111,6 +113,7 @@ struct sim_run {
     double popped, missing, near, missing_by_cause[SIM_CAUSES];
     int64_t held_ns; // for which the present counts of missing objects have held
     histogram frame_times, load_times;
+    ARRAY(viewpoint) path;
     int64_t read_bytes, wasted_bytes, stream_ns, first_screen_ns, screen_ns, stall_ns, degraded_ns,
         unready_ns;
     sim_summary summary;
@@ -131,6 +134,13 @@ void sim_begin_wait(sim_run *run, waiting kind);
 void sim_sources_create(sim_run *run);
 // Moves the sources along their routes, and shifts the origin if that is due.
 void sim_sources_move(sim_run *run);
+
+// Where a source is that follows another.
+sim_cursor sim_orbiting(const sim_source *source, const sim_cursor *followed, double route_s);
+
+// ---- foresight.c
+
+wf_policy sim_foresight(sim_run *run);
 
 // ---- actions.c
 

@@ -11,7 +11,9 @@ from wayfar.simulation.structs import fields
 
 
 def test_run_and_open_return_the_same(tmp_path):
-    result = wayfar.run(wayfar.load(CASES / "thrash.toml", {"policy.grids.main.range_m": np.int64(250)}), tmp_path)
+    result = wayfar.run(
+        wayfar.load(CASES / "thrash.toml", {"policy.grids.main.range_m": np.int64(250)}), tmp_path
+    )
     again = wayfar.open(tmp_path / "run.h5")
     assert result.summary == again.summary == json.loads((tmp_path / "summary.json").read_text())
     assert len(again.frames["frame_ms"]) == result.summary["frames"]
@@ -28,7 +30,9 @@ def test_every_column_is_chunked_and_has_a_unit(tmp_path):
     wayfar.run(wayfar.load(CASES / "field.toml"), tmp_path)
     with h5py.File(tmp_path / "run.h5") as file:
         assert file.attrs["format_version"] == 1
-        assert {"load", "loaded", "cancel", "fail", "show", "hide", "unload"} < h5py.check_enum_dtype(file["events/kind"].dtype).keys()
+        assert {"load", "loaded", "cancel", "fail", "show", "hide", "unload"} < h5py.check_enum_dtype(
+            file["events/kind"].dtype
+        ).keys()
         for column in [*file["frames"].values(), *file["events"].values()]:
             assert column.ndim == 1 and column.chunks and column.attrs["unit"]
 

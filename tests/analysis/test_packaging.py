@@ -25,7 +25,9 @@ def test_a_wheel_built_from_the_sdist_runs_an_example_from_another_folder(source
     shutil.rmtree(source)
     script = "import wayfar._native as n; print(n.__file__); from wayfar.commands.main import main; main()"
     command = [sys.executable, "-c", script, "run", "world-partition", "--out", "result"]
-    printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": "site"}, text=True)
+    printed = subprocess.check_output(
+        command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": "site"}, text=True
+    )
     assert printed.startswith(str(tmp_path / "site"))
     assert (tmp_path / "result/report.html").stat().st_size > 10_000
 

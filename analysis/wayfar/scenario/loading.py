@@ -3,7 +3,7 @@
 import copy
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, get_args
@@ -11,6 +11,7 @@ from typing import Any, Self, get_args
 from pydantic import ValidationError
 
 from wayfar.errors import InputError, naming
+from wayfar.plugins.files import PluginFile, with_defaults
 from wayfar.scenario.messages import explain
 from wayfar.scenario.shipped import locate, shipped
 from wayfar.scenario.trees import Tree, merged, read_tree, tree_of, without_disabled
@@ -101,6 +102,7 @@ class Draft:
 
     origin: str
     tree: Tree
+    plugins: tuple[PluginFile, ...] = ()  # only ever from the caller, never from a scenario
 
     @classmethod
     def read(cls, scenario: Name, *, policy: Name | None = None, platform: Name | None = None) -> Self:
@@ -124,6 +126,16 @@ class Draft:
         """Sets values by their dotted keys. Paths among them are relative to the current folder."""
         return replace(self, tree=merged(self.tree, _anchored(tree_of(values), Path(), self.origin)))
 
+    def with_plugins(self, paths: Iterable[Name]) -> Self:
+        """Adds plug-ins to the policy."""
+        files = tuple(map(PluginFile.read, paths))
+        if not files:
+            return self
+        if len({file.name for file in files}) < len(files):
+            raise InputError("--plugin: expected each plug-in's file to have a name of its own")
+        tables = {"policy": {"plugins": {file.name: Tree() for file in files}}}
+        return replace(self, tree=merged(self.tree, tables), plugins=files)
+
     def expanded(self) -> Tree:
         """With its presets laid down and its disabled tables gone, but unchecked."""
         sections = {key: _over_preset(key, self.tree[key]) for key in _SECTIONS if _table(self.tree, key)}
@@ -139,5 +151,7 @@ class Draft:
             raise InputError(
                 f"{self.origin}: platform.preset: expected a file, or one of {', '.join(shipped('platform'))}"
             )
-        scenario._origin = self.origin
+        with naming(self.origin):
+            scenario.policy.plugins.update(with_defaults(scenario.policy.plugins, self.plugins))
+        scenario._origin, scenario._plugin_files = self.origin, self.plugins
         return scenario

@@ -53,6 +53,8 @@ def split_key(key: str) -> list[str]:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(inner) for key, inner in value.items()}
     if isinstance(value, PathLike):
         return fspath(value)
     return value.tolist() if hasattr(value, "tolist") else value

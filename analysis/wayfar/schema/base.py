@@ -15,7 +15,9 @@ MAX_DURATION_S = 1e7
 class Table(BaseModel):
     """A TOML table. The string under a field is its entry in the key reference."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, validate_default=True, use_attribute_docstrings=True
+    )
 
 
 class PathMark:

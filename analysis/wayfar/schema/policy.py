@@ -24,6 +24,8 @@ from wayfar.schema.base import (
 from wayfar.schema.grids import Grid
 
 MAX_GRIDS = 32
+MAX_PLUGINS = 5
+Parameter = Annotated[Number, Field(ge=-math.inf)]
 
 
 class Streaming(Table):
@@ -68,6 +70,8 @@ class Budget(Table):
     """After a frame's first batch, another starts only while less than this is spent."""
     deactivate_ms: Limit = math.inf
     """The same for deactivation. Eviction does not wait for it."""
+    frame_share: Limit = math.inf
+    """Activation also stops once the whole frame has taken this share of a period."""
     activate_batch: Count = 1
     """Steps between looks at the time."""
     deactivate_batch: Count = 1
@@ -108,16 +112,36 @@ class Origin(Table):
     listeners: dict[str, Listener] = Field(default={})
 
 
+class Adaptive(Table):
+    content_ranges: Flag = True
+    """A cell's range is where its largest object would look wrong without it, at most its level's range."""
+    margin_m: Length = 0
+    """Added to that range, for the time that a load takes."""
+    lookahead_s: Annotated[Seconds, Field(le=3600)] = 0
+    """Also wants what each source would want this much later, at its present velocity."""
+    max_speed_m_s: PositiveLimit = 1000
+    """A faster move is taken for a jump, and predicts nothing."""
+    by_deadline: Flag = True
+    """Loads first the cell that will be needed soonest."""
+    cover_first: Flag = True
+    """When late or out of memory, favours what mends most pixels per byte: coarse cover, not holes."""
+
+
 class Policy(Table):
     max_sources: CountLimit = math.inf
     """Only this many of the sources that stream count, from the first."""
     view_angle_weight: Share = 0
     """A cell straight ahead loads as if it were nearer by this share."""
+    foresight_s: Annotated[Seconds, Field(le=3600)] = 0
+    """A yardstick that no game has: also wants what each source will want within this time."""
     grids: Annotated[dict[str, Grid], Field(min_length=1, max_length=MAX_GRIDS)]
     sources: dict[str, Streaming] = Field(default={})
     budget: Budget = Budget()
     garbage: Garbage = Garbage()
     origin: Origin = Origin()
+    adaptive: Adaptive | None = None
+    plugins: Annotated[dict[str, dict[str, Parameter]], Field(max_length=MAX_PLUGINS)] = Field(default={})
+    """The parameters of each plug-in that the policy uses, as `plugins.NAME.KEY`. This loads no code."""
 
     @model_validator(mode="before")
     @classmethod

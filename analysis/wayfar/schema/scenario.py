@@ -7,6 +7,7 @@ from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from wayfar.errors import suggest
 from wayfar.metrics import BY_CAUSE, FIXED_CAUSES, METRICS
+from wayfar.plugins.files import PluginFile, files_for
 from wayfar.schema.actions import Action, OnGrids, SwitchSource
 from wayfar.schema.base import Count, Flag, Length, Limit, Number, PositiveLimit, Seconds, Seed, Size, Table
 from wayfar.schema.gates import NEW_POPS, Gate
@@ -58,6 +59,12 @@ class Scenario(Table):
     gates: dict[str, Gate] = Field(default={})
 
     _origin: str = PrivateAttr(default="the scenario")
+    _plugin_files: tuple[PluginFile, ...] = PrivateAttr(default=())
+
+    @property
+    def plugin_files(self) -> list[PluginFile]:
+        """Those that the policy uses."""
+        return files_for([*self.policy.plugins], self._plugin_files)
 
     @property
     def origin(self) -> str:

@@ -122,12 +122,22 @@ def policy_fields(scenario: Scenario, arena: Arena) -> Fields:
     policy = scenario.policy
     listeners = [fields("sim_listener", listener) for listener in policy.origin.listeners.values()]
     return {
-        "budget": fields("wf_budget", policy.budget),
+        "budget": fields("wf_budget", policy.budget, ["frame_share"]),
+        "frame_share": policy.budget.frame_share,
+        "foresight_s": policy.foresight_s,
         "garbage": fields("sim_garbage", policy.garbage),
         "origin": fields("sim_origin", policy.origin, ["listeners"]),
         "listeners": arena.array("sim_listener", listeners),
         "listener_count": len(listeners),
     }
+
+
+def _view(scenario: Scenario) -> Fields:
+    return fields("sim_view", scenario.view, hitch_ms=scenario.hitch_ms)
+
+
+def sight_of(scenario: Scenario) -> Any:
+    return lib.sim_sight([_view(scenario)])
 
 
 def platform_fields(scenario: Scenario) -> Fields:
@@ -137,7 +147,7 @@ def platform_fields(scenario: Scenario) -> Fields:
         "base_ms": platform.game_ms,
         "cell_overhead_bytes": platform.cell_overhead_bytes,
         "main": fields("sim_main", platform.main),
-        "view": fields("sim_view", scenario.view, hitch_ms=scenario.hitch_ms),
+        "view": _view(scenario),
     }
 
 
@@ -147,5 +157,10 @@ def model_platform(scenario: Scenario, recorder: Any) -> Any:
 
 
 def built_in_policies(scenario: Scenario, arena: Arena) -> list[Any]:
-    weight = scenario.policy.view_angle_weight
-    return [lib.wf_view_angle_policy(arena.array("double", [weight]))] if weight else []
+    policy, policies = scenario.policy, []
+    if policy.adaptive:
+        settings = fields("wf_adaptive", policy.adaptive, sight=sight_of(scenario))
+        policies.append(lib.wf_adaptive_policy(arena.array("wf_adaptive", [settings])))
+    if policy.view_angle_weight:
+        policies.append(lib.wf_view_angle_policy(arena.array("double", [policy.view_angle_weight])))
+    return policies

@@ -7,7 +7,8 @@ from typing import Any
 
 from wayfar._native import ffi, lib
 from wayfar.errors import InputError, naming
-from wayfar.metrics import BY_CAUSE, METRICS, Summary
+from wayfar.metrics import BY_CAUSE, FLOOR, METRICS, Summary
+from wayfar.plugins.files import loaded
 from wayfar.schema.scenario import Scenario
 from wayfar.simulation import definition
 from wayfar.simulation.routes import Route
@@ -39,16 +40,23 @@ class Setup:
 class Options:
     progress: Callable[[float], None] | None = None  # gets the share that is done
     validate: bool = False  # check the core's rules in every frame
-    platform: Callable[[Scenario, Any], Any] = (
-        definition.model_platform
-    )  # makes a sim_platform, given the recorder
+    floor: bool = False  # add floor_mb to the summary
+    # Makes a sim_platform, given the recorder.
+    platform: Callable[[Scenario, Any], Any] = definition.model_platform
 
 
-def _create(setup: Setup, options: Options, recorder: Any, arena: Arena) -> Any:
+def _create(
+    setup: Setup, options: Options, recorder: Any, arena: Arena, failures: list[BaseException]
+) -> Any:
     scenario = setup.scenario
     policies = definition.built_in_policies(scenario, arena)
     with naming(scenario.origin):
         content = definition.content_fields(scenario, setup.world, arena)
+        files = scenario.plugin_files
+    sight = definition.sight_of(scenario)
+    policies += [
+        loaded(file).create(scenario.policy.plugins[file.name], sight, arena, failures) for file in files
+    ]
     values = {
         "partition": setup.partition,
         "grids": setup.grids,
@@ -65,16 +73,20 @@ def _create(setup: Setup, options: Options, recorder: Any, arena: Arena) -> Any:
         **definition.platform_fields(scenario),
         "recorder": recorder[0],
         "validate": options.validate,
+        "floor": options.floor,
         "platform": options.platform(scenario, recorder),
     }
     return lib.sim_run_create(arena.array("sim_run_def", [values]))
 
 
-def _step_to_the_end(run: Any, setup: Setup, options: Options) -> None:
+def _step_to_the_end(run: Any, setup: Setup, options: Options, failures: list[BaseException]) -> None:
     frames = 1
     while True:
         started = time.monotonic()
-        if not lib.sim_run_step(run, frames):
+        going = lib.sim_run_step(run, frames)
+        if failures:
+            raise failures[0]
+        if not going:
             return
         frames = (
             min(frames * 2, _MOST_FRAMES) if time.monotonic() - started < _SLICE_S else max(frames // 4, 1)
@@ -86,13 +98,15 @@ def _step_to_the_end(run: Any, setup: Setup, options: Options) -> None:
 def play(setup: Setup, options: Options | None = None, recorder: Any = None) -> Summary:
     """`recorder` is a sim_recorder *. Without one, only the summary is kept."""
     options, arena = options or Options(), Arena()
-    run = _create(setup, options, recorder or ffi.new("sim_recorder *"), arena)
+    failures: list[BaseException] = []
+    run = _create(setup, options, recorder or ffi.new("sim_recorder *"), arena, failures)
     try:
-        _step_to_the_end(run, setup, options)
+        _step_to_the_end(run, setup, options, failures)
         if error := lib.sim_run_error(run):
             raise InputError(f"{setup.scenario.origin}: the run stopped: {ffi.string(error).decode()}")
         native = lib.sim_run_summary(run)
+        floor = {FLOOR.name: lib.sim_run_floor_mb(run)} if options.floor else {}
     finally:
         lib.sim_run_destroy(run)
     causes = dict(zip(setup.scenario.causes, native.missing_by_cause, strict=False))
-    return {name: getattr(native, name) for name in METRICS} | {BY_CAUSE: causes}
+    return {name: getattr(native, name) for name in METRICS} | floor | {BY_CAUSE: causes}

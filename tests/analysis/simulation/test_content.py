@@ -38,7 +38,9 @@ def test_a_shared_asset_is_read_and_held_once(town):
 
 def test_a_cell_waits_for_an_asset_that_another_is_reading(town):
     result = record(town, {"platform.stages.read": {"lanes": math.inf, "mb_per_s": 10}})
-    loaded = [frame for frame, grid in events(result, "loaded", "frame", "grid") if result.grids[grid] == "main"]
+    loaded = [
+        frame for frame, grid in events(result, "loaded", "frame", "grid") if result.grids[grid] == "main"
+    ]
     assert result.frames["time_s"][loaded] == pytest.approx([0.7, 0.7])
 
 
@@ -51,7 +53,13 @@ def test_assets_count_against_the_cap_and_a_failed_one_is_read_again(town):
 
 
 @pytest.mark.parametrize(
-    ("rule", "fine_bytes"), [({"min_size_m": 1000}, 125_000), ({"kinds": ["prop"]}, 875_000), ({"max_size_m": 10}, 875_000), ({"min_size_m": 10}, 2_125_000)]
+    ("rule", "fine_bytes"),
+    [
+        ({"min_size_m": 1000}, 125_000),
+        ({"kinds": ["prop"]}, 875_000),
+        ({"max_size_m": 10}, 875_000),
+        ({"min_size_m": 10}, 2_125_000),
+    ],
 )
 def test_objects_go_to_grids_by_column_kind_or_size(town, rule, fine_bytes):
     result = record(town, {"policy.grids.fine": {"cell_size_m": 50, "range_m": 200, **rule}})
@@ -89,12 +97,18 @@ def test_a_layer_that_is_off_is_not_missing(town):
 def test_a_part_passes_its_own_stages():
     stages = {"platform.stages": {"read": {"fixed_ms": 1}, "cook": {"fixed_ms": 1, "common": False}}}
     result = record(PLAIN, stages, {"world.parts.collision": {"bytes": 77, "stages": ["cook"]}})
-    passed = {(result.stages[stage], size) for stage, size in zip(result.spans["stage"], result.spans["bytes"], strict=True)}
+    passed = {
+        (result.stages[stage], size)
+        for stage, size in zip(result.spans["stage"], result.spans["bytes"], strict=True)
+    }
     assert passed == {("read", 1_000_000), ("cook", 77)}
 
 
 def test_water_is_only_in_cells_that_meet_the_sea():
-    sea = {"world.terrain": {"sea_share": 0.5, "sea_size_m": 400}, "world.parts.water": {"bytes": 1, "where": "sea"}}
+    sea = {
+        "world.terrain": {"sea_share": 0.5, "sea_size_m": 400},
+        "world.parts.water": {"bytes": 1, "where": "sea"},
+    }
     assert set(events(record(PLAIN, sea), "load", "bytes")) == {1_000_000, 1_000_001}
 
 
@@ -105,7 +119,10 @@ def test_content_in_memory_shows_in_the_frame_that_asks_for_it():
 
 
 def test_a_cached_part_is_not_read_again():
-    plain, cached = (summary(PLAIN, PACING, {"world.parts.texture": {"bytes": 10**6, "cache_mb": size}}) for size in (0, 100))
+    plain, cached = (
+        summary(PLAIN, PACING, {"world.parts.texture": {"bytes": 10**6, "cache_mb": size}})
+        for size in (0, 100)
+    )
     assert cached["cache_hits"] == cached["reloads"] > 0
     assert cached["read_mb"] == plain["read_mb"] - cached["cache_hits"]
     assert cached["peak_memory_mb"] > plain["peak_memory_mb"]
@@ -138,14 +155,23 @@ def test_an_edit_rebuilds_what_it_touches_with_no_hole(rebuild, reloaded_levels)
     proxy = {"policy.grids.main.proxies.far": {"range_m": 300, "error_m": 1}}
     result = record(PLAIN, DISK, still, proxy, {"actions.dig": edit})
     (began,) = events(result, "begin", "frame")
-    assert sorted(level for frame, level in events(result, "load", "frame", "level") if frame >= began) == reloaded_levels
+    assert (
+        sorted(level for frame, level in events(result, "load", "frame", "level") if frame >= began)
+        == reloaded_levels
+    )
     assert (result.summary["peak_outdated"], result.frames["outdated"][-1]) == (3, 0 if rebuild else 1)
     assert result.summary["pops"] == result.summary["missing_object_s"] == 0
 
 
 def test_equal_terrain_cover_scores_equally_under_any_cell_size():
-    cover = {"world.terrain.size_m": 1200, "policy.grids.main.range_m": math.inf, "actions.off": {"kind": "stop", "at_s": 4}}
-    first, *others = (summary(PLAIN, cover, {"policy.grids.main.cell_size_m": size}) for size in (40, 128, 500))
+    cover = {
+        "world.terrain.size_m": 1200,
+        "policy.grids.main.range_m": math.inf,
+        "actions.off": {"kind": "stop", "at_s": 4},
+    }
+    first, *others = (
+        summary(PLAIN, cover, {"policy.grids.main.cell_size_m": size}) for size in (40, 128, 500)
+    )
     for other in others:
         assert other["missing_object_s"] == pytest.approx(first["missing_object_s"], rel=1e-9)
         assert other["pops"] == pytest.approx(first["pops"], abs=1)

@@ -55,11 +55,13 @@ def test_a_space_that_does_not_fit_the_world_is_refused(example, policy):
 @needs_data
 @pytest.mark.parametrize("policy", [name for name in shipped("policy") if name != "planet"])
 def test_each_plane_preset_runs_on_a_real_city(policy):
-    result = summary({
-        "world.objects.file": DATA / "sendai/buildings.csv",
-        "sources.player.file": DATA / "sendai/drive.csv",
-        "platform.preset": "hdd",
-        "policy.preset": policy,
-    })
+    result = summary(
+        {
+            "world.objects.file": DATA / "sendai/buildings.csv",
+            "sources.player.file": DATA / "sendai/drive.csv",
+            "platform.preset": "hdd",
+            "policy.preset": policy,
+        }
+    )
     assert result["loads"] > 50
     assert result["unready_s"] < 0.01 * result["duration_s"]

@@ -23,7 +23,9 @@ def test_routes_stand_still_behind_the_first_screen_and_then_the_player_appears(
 
 
 def test_a_wait_is_given_up_and_reported():
-    result = summary(PLAIN, {"platform.stages.read.failure_rate": 1, "wait_limit_s": 3, "policy.budget.block_ratio": 0.5})
+    result = summary(
+        PLAIN, {"platform.stages.read.failure_rate": 1, "wait_limit_s": 3, "policy.budget.block_ratio": 0.5}
+    )
     assert (result["ready_s"], result["timeouts"], result["stalls"]) == (3, 1, 0)
     assert result["missing_by_cause"]["retry"] > 0
 
@@ -31,12 +33,18 @@ def test_a_wait_is_given_up_and_reported():
 def test_a_spawn_is_chosen_or_drawn():
     points = {"world.points": {"mill": [1000, 0, 2], "ford": [-1000, 0, 2]}, "sources.player.enabled": False}
     assert record(PLAIN, points, {"sources.hero.spawn": "ford"}).frames["x"][0] == -1000
-    drawn = {record(PLAIN, points, {"sources.hero.spawn": "random", "seed": seed}).frames["x"][0] for seed in range(8)}
+    drawn = {
+        record(PLAIN, points, {"sources.hero.spawn": "random", "seed": seed}).frames["x"][0]
+        for seed in range(8)
+    }
     assert drawn == {-1000, 1000}
 
 
 def test_a_teleport_pops_unless_it_has_a_screen():
-    bare, screened = (summary(PLAIN, SLOW, NEAR, leg(kind="teleport", to=[9050, 50, 2], screen=screen)) for screen in (False, True))
+    bare, screened = (
+        summary(PLAIN, SLOW, NEAR, leg(kind="teleport", to=[9050, 50, 2], screen=screen))
+        for screen in (False, True)
+    )
     assert bare["unready_s"] > 0 == screened["unready_s"]
     assert bare["pops"] > screened["pops"]
     assert screened["screen_s"] > screened["ready_s"] == bare["screen_s"]
@@ -75,7 +83,10 @@ def test_stop_start_and_reset():
 
 
 def test_any_point_can_be_asked_about():
-    asks = {name: {"kind": "ask", "at_s": 1, "around": [x, 50, 0], "radius_m": 40} for name, x in [("here", 150), ("far", 900)]}
+    asks = {
+        name: {"kind": "ask", "at_s": 1, "around": [x, 50, 0], "radius_m": 40}
+        for name, x in [("here", 150), ("far", 900)]
+    }
     result = record(PLAIN, {"actions": asks})
     assert [result.actions[index] for index in events(result, "ready", "action")] == ["actions.here"]
     assert [result.actions[index] for index in events(result, "not_ready", "action")] == ["actions.far"]
@@ -118,7 +129,12 @@ def test_the_summary_agrees_with_the_frames():
     result = record("world-partition")
     frames, totals = result.frames, result.summary
     judged = frames["frame_ms"][(frames["loading_screen"] | frames["stalled"]) == 0]
-    for column, metric in [("loads", "loads"), ("unloads", "unloads"), ("hitch", "hitches"), ("pops", "pops")]:
+    for column, metric in [
+        ("loads", "loads"),
+        ("unloads", "unloads"),
+        ("hitch", "hitches"),
+        ("pops", "pops"),
+    ]:
         assert frames[column].sum() == totals[metric]
     assert (frames["missing"] * frames["frame_ms"]).sum() / 1000 == pytest.approx(totals["missing_object_s"])
     assert np.percentile(judged, 99, method="inverted_cdf") == pytest.approx(totals["p99_frame_ms"], rel=1e-3)

@@ -23,7 +23,10 @@ def test_the_load_rate_on_a_straight_line_has_its_closed_form(heading_deg):
     line = {"policy.grids.main.range_m": range_m, "sources.player.speed_m_s": 250}
     # A slight drift lets the route sample every offset from the lattice.
     end = {"sources.player.path": [[0, 0, 2], [length_m * x, length_m * y + 1000, 2]]}
-    loads = summary(PLAIN, line, end, validate=False)["loads"] - summary(PLAIN, line, end, {"duration_s": 0})["loads"]
+    loads = (
+        summary(PLAIN, line, end, validate=False)["loads"]
+        - summary(PLAIN, line, end, {"duration_s": 0})["loads"]
+    )
     expected = np.hypot(length_m * x, length_m * y + 1000) * (2 * range_m + cell_m * (x + y)) / cell_m**2
     assert loads == pytest.approx(expected, rel=0.005)
 
@@ -50,15 +53,20 @@ def test_awakes_own_events_match_frame_by_frame():
     assert cases
     for case in cases:
         size, load, unload, threshold, quantum, latency = map(float, [*case.values()][2:])
-        result = record({
-            "start": "cold",
-            "world.terrain.bytes_per_m2": 1,
-            "sources.player.file": DATA / f"awake/routes/{case['input']}.csv",
-            "platform": {"fps": 64, "stages": {"read": {"lanes": np.inf, "fixed_ms": latency / 64 * 1000}}},
-            "policy.preset": "radius",
-            "policy.grids.main": {"cell_size_m": size, "range_m": load, "hysteresis_m": unload - load},
-            "policy.origin": {"threshold_m": threshold, "quantum_m": quantum},
-        })
+        result = record(
+            {
+                "start": "cold",
+                "world.terrain.bytes_per_m2": 1,
+                "sources.player.file": DATA / f"awake/routes/{case['input']}.csv",
+                "platform": {
+                    "fps": 64,
+                    "stages": {"read": {"lanes": np.inf, "fixed_ms": latency / 64 * 1000}},
+                },
+                "policy.preset": "radius",
+                "policy.grids.main": {"cell_size_m": size, "range_m": load, "hysteresis_m": unload - load},
+                "policy.origin": {"threshold_m": threshold, "quantum_m": quantum},
+            }
+        )
         theirs = defaultdict(set)
         for row in rows_of(DATA / f"awake/events/{case['case']}.csv"):
             if row["event"] in ("load", "unload", "shift"):
