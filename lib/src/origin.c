@@ -43,9 +43,12 @@ wf_status wf_origin_follow(wf_origin *origin, wf_vec3 world, bool *shifted) {
                   follow_axis(origin, before.z, world.z)};
     if (vec_equal(before, origin->position)) return WF_OK;
     if (shifted) *shifted = true;
-    for (wf_listener *listener = origin->listeners, *next; listener; listener = next) {
-        next = listener->next;
+    // A callback may remove its own listener or a later one, so the next is found from the link that led to
+    // this one.
+    for (wf_listener **link = &origin->listeners; *link;) {
+        wf_listener *listener = *link;
         listener->shifted(listener->user, vec_sub(before, origin->position));
+        if (*link == listener) link = &listener->next;
     }
     return WF_OK;
 }

@@ -24,10 +24,11 @@ typedef struct wf_origin {
     wf_listener *listeners;
 } wf_origin;
 
-// Starts at zero. Both lengths are above 0, and a threshold of INFINITY never shifts.
+// Starts at zero. The threshold is above 0, and INFINITY never shifts. The quantum is at least 1 mm.
 wf_status wf_origin_init(wf_origin *origin, double threshold_m, double quantum_m);
 
-// Listeners hear each shift once, in the order added. Adding one twice has no further effect.
+// Listeners hear each shift once, in the order added. Adding one twice has no further effect. During a
+// shift, a listener may remove itself or one added after it.
 void wf_origin_listen(wf_origin *origin, wf_listener *listener);
 void wf_origin_unlisten(wf_origin *origin, wf_listener *listener);
 

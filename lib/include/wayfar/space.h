@@ -34,7 +34,7 @@ wf_vec3 wf_space_to_world(const wf_space *space, wf_vec3 local);
 // The least box on the space's axes that holds a box of the world.
 wf_box wf_space_box(const wf_space *space, wf_box world);
 
-// On a sphere, the length of a side along a face's middle; sides elsewhere are within a third of it.
+// On a sphere, the mean length of a side along a face's middle. Any side is 0.6 to 1.1 times that.
 double wf_site_width(const wf_space *space, int32_t scale);
 
 // The site that holds a point. An edge belongs to the site above it.

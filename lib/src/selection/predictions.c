@@ -32,7 +32,8 @@ static int32_t ask_policies(wf_streamer *s, int32_t viewer_count) {
 // Points `from`, or a new source if it is NULL, at a prediction.
 static bool follow(wf_streamer *s, source *from, source *viewer, const wf_prediction *prediction) {
     wf_source_def def = viewer->def;
-    if (!prediction->shows) def.target = WF_TARGET_LOADED;
+    // Read as a byte, since a hook may have left any bits there.
+    if (!*(const unsigned char *)&prediction->shows) def.target = WF_TARGET_LOADED;
     if (!from) from = wfi_source_create(s, &s->predictions, &def, prediction->position);
     if (!from) return false;
     if (from->viewer != viewer || from->def.target != def.target) {

@@ -67,7 +67,7 @@ static bool level_is_valid(const wf_grid_def *grid, int32_t index) {
     for (uint32_t rest = level->promotions >> 1; rest; rest >>= 1) widest++;
     wf_vec3 extent = vec_sub(grid->bounds.high, grid->bounds.low);
     bool bounded =
-        sphere || isfinite(extent.x + extent.y + (grid->space.kind == WF_SPACE_VOLUME ? extent.z : 0));
+        sphere || extent.x + extent.y + (grid->space.kind == WF_SPACE_VOLUME ? extent.z : 0) < INFINITY;
     return widest <= (sphere ? grid->space.depth : MAX_SCALE - 8) &&
            (is_length(level->range_m) || (bounded && level->range_m == INFINITY)) &&
            is_length(level->preload_m) && is_length(level->hysteresis_m) && level->error_m >= 0;
