@@ -1,0 +1,16 @@
+// A seed draws a world, its settings, its routes and its faults. The strict host and the oracle check every
+// frame. Then the faults stop, and everything must settle and be returned.
+#ifndef TESTS_LIB_SWARM_H
+#define TESTS_LIB_SWARM_H
+
+#include <stdint.h>
+
+typedef enum swarm_host {
+    SWARM_INSTANT, // no budget, delay or fault, so that the events must be the oracle's too
+    SWARM_FAULTY
+} swarm_host;
+
+// Returns a digest of every command.
+uint64_t swarm_run(uint64_t seed, swarm_host kind);
+
+#endif
