@@ -9,8 +9,8 @@ from wayfar.plots.cell_states import CellPainter
 from wayfar.plots.gnuplot import Panel, quoted, run_gnuplot
 from wayfar.report.recorded import Recorded
 
-_PICTURES, _DELAY_CS = 90, 14
-_SIDE, _LEGEND, _HEADER = 420, 150, 30
+_PICTURES, _DELAY_CS = 56, 20
+_SIDE, _LEGEND, _HEADER = 400, 120, 26
 
 
 def _picture(run: Recorded, painter: CellPainter, frame: int, since: int) -> list[str]:
@@ -33,11 +33,11 @@ def _picture(run: Recorded, painter: CellPainter, frame: int, since: int) -> lis
 
 
 def write_animation(run: Recorded, path: Path) -> None:
-    moments_s = np.linspace(0, run.time_s[-1], _PICTURES)
+    moments_s = np.linspace(run.time_s[run.playing.argmax()], run.time_s[-1], _PICTURES)
     frames = np.unique(np.searchsorted(run.time_s, moments_s)).tolist()
     painter = CellPainter(run)
     size = f"{_SIDE + _LEGEND},{_SIDE + _HEADER}"
     script = [f'set terminal gif animate delay {_DELAY_CS} size {size} noenhanced font "sans,10"']
-    for since, frame in zip([0, *frames], frames, strict=False):
+    for since, frame in zip([frames[0], *frames], frames, strict=False):
         script += _picture(run, painter, frame, since)
     path.write_bytes(run_gnuplot("\n".join([*script, ""])))

@@ -4,55 +4,26 @@ import math
 
 import numpy as np
 
-from wayfar._native import lib
 from wayfar.plots import style
+from wayfar.plots.cell_shapes import CORNERS, CellShapes, polygons
 from wayfar.plots.gnuplot import Figure, Panel
 from wayfar.plots.route_map import Projection, route_points
 from wayfar.plots.series import Floats
 from wayfar.report.history import Flags
 from wayfar.report.recorded import Recorded
-from wayfar.simulation.grids import native_grids
-from wayfar.simulation.structs import Arena
-from wayfar.simulation.world import build_world
 
 _SHADES = ("#2b7bba", "#7db8dc", "#c3def0", "#dcebd2", "#b5d6a7", "#86b97e")
 _CELLS_TO_THE_EDGE = 26
-_CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)], float)
 
 
 class CellPainter:
-    """Draws a run's cells, and keeps their outlines from one picture to the next."""
-
     def __init__(self, run: Recorded) -> None:
-        self._run, self._arena = run, Arena()
-        self._grids = native_grids(run.scenario, build_world(None, 0, math.inf), self._arena)
+        self._run, self._cells = run, CellShapes(run)
         self._radius_m = run.scenario.world.planet_radius_m
-        self._outlines: dict[int, Floats] = {}
-        # A sphere's cells have curved sides.
-        steps = np.linspace(0, 4, 17 if self._radius_m else 5)
-        self._around = np.column_stack([np.interp(steps, range(5), side) for side in _CORNERS.T]).tolist()
-        self._cells = {name: column[run.history.first_rows] for name, column in run.events.items()}
-        self._grid = run.policy_grid(self._cells["grid"])
-        self._levels = [*run.levels.values()]
-
-    def _outline(self, cell: int) -> Floats:
-        if cell not in self._outlines:
-            x, y, z, level, promotion = (
-                int(self._cells[name][cell]) for name in ("cell_x", "cell_y", "cell_z", "level", "promotion")
-            )
-            grid = int(self._grid[cell])
-            space = self._arena.array("wf_space", [getattr(self._grids[grid], "def").space])
-            factor = math.prod(one.cell_factor for one in self._levels[grid][: level + 1])
-            site = [x, y, z, factor.bit_length() - 1 + promotion]
-            points = (
-                lib.wf_space_to_world(space, lib.wf_site_point(space, site, *at)) for at in self._around
-            )
-            self._outlines[cell] = np.array([(point.x, point.y, point.z) for point in points])
-        return self._outlines[cell]
 
     def reach_m(self, frame: int, whole: bool) -> float:
         """Half the width of a view: of all that streams, or of as much as leaves the finest cells plain."""
-        levels = [level for levels in self._levels for level in levels]
+        levels = [level for levels in self._run.levels.values() for level in levels]
         all_m = max(level.range_m + level.preload_m + level.hysteresis_m + level.width_m for level in levels)
         all_m = min(all_m, 1.05 * self._radius_m or 2 * self._run.scenario.view.distance_m)
         altitude_m = float(np.linalg.norm(self._run.camera[frame])) - self._radius_m if self._radius_m else 0
@@ -92,8 +63,7 @@ class CellPainter:
     def _shapes(self, cells: Flags, frame: int, side: bool) -> Floats:
         """Closed outlines as seen, (cell, point, 2). The side view is a cut through the camera, along x."""
         camera = self._run.camera[frame]
-        outlines = [self._outline(cell) for cell in np.flatnonzero(cells & (self._grid >= 0)).tolist()]
-        points = np.array(outlines).reshape(-1, len(self._around), 3)
+        points = self._cells.outlines(cells)
         if self._radius_m:
             points = points[(points @ camera > 0).any(axis=1)]
         if not side:
@@ -102,37 +72,40 @@ class CellPainter:
         half = np.linalg.norm(points[:, 1] - points[:, 0], axis=1) / 2
         corner = np.column_stack([low[:, 0], (low[:, 2] + high[:, 2]) / 2 - half])
         size = np.column_stack([high[:, 0] - low[:, 0], 2 * half])
-        return np.asarray((corner[:, None] + _CORNERS * size[:, None])[(low[:, 1] <= 0) & (high[:, 1] > 0)])
+        return np.asarray((corner[:, None] + CORNERS * size[:, None])[(low[:, 1] <= 0) & (high[:, 1] > 0)])
 
     def paint(self, panel: Panel, frame: int, since: int, reach_m: float, side: bool = False) -> None:
         """In km from the camera. A cell counts as loading if it was at any time after frame `since`."""
-        states, level = self._states(frame, since), self._cells["level"]
-        solid = 'filledcurves closed fillstyle solid border linecolor rgb "white" fillcolor rgb'
-        layers = [
-            (
-                f"level {index}",
-                states["showing"] & (level == index),
-                f'{solid} "{_SHADES[index % len(_SHADES)]}"',
-            )
-            for index in range(level.max(initial=0), -1, -1)
-        ]
-        layers += [
-            ("loaded, hidden", states["hidden"], f'lines linewidth 0.6 linecolor rgb "{style.GREY}"'),
-            ("waiting", states["waiting"], f'lines linewidth 2 linecolor rgb "{style.RED}"'),
-            ("loading", states["loading"], f'lines linewidth 2 linecolor rgb "{style.ORANGE}"'),
-        ]
-        panel.set(*(f"{axis}range [{-reach_m / 1000}:{reach_m / 1000}]" for axis in "xy"), "grid noytics")
-        panel.set("clip two")
-        for title, cells, look in layers:
+        states, levels = self._states(frame, since), self._cells.level
+
+        def seen(cells: Flags) -> Floats:
             shapes = self._shapes(cells, frame, side)
-            shapes = shapes[((shapes.min(axis=1) < reach_m) & (shapes.max(axis=1) > -reach_m)).all(axis=1)]
-            apart = np.pad(shapes / 1000, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan).reshape(-1, 2)
-            panel.add([*apart.T], look, title)
+            inside = (shapes.min(axis=1) < reach_m) & (shapes.max(axis=1) > -reach_m)
+            return np.asarray(shapes[inside.all(axis=1)] / 1000)
+
+        panel.set(*(f"{axis}range [{-reach_m / 1000}:{reach_m / 1000}]" for axis in "xy"))
+        panel.set("grid noytics", "clip two")
+        hidden = f'lines linewidth 0.6 linecolor rgb "{style.GREY}"'
+        named = 0
+        for level in range(levels.max(initial=0), -1, -1):
+            shapes = seen(states["showing"] & (levels == level))
+            named += len(shapes) > 0
+            # Past one round of the shades, cells are specks.
+            title = f"level {level}" if named <= len(_SHADES) else ""
+            panel.add(polygons(shapes), style.tiles(_SHADES[level % len(_SHADES)]), title)
+            panel.add(polygons(seen(states["hidden"] & (levels == level))), hidden)
+        panel.add([[0], [0]], hidden, "hidden")
+        for state, color in (("waiting", "#8e2c8e"), ("loading", style.ORANGE)):
+            # With one point that draws nothing, so that the legend stays the same in every picture.
+            columns = [np.append(column, 0) for column in polygons(seen(states[state]))]
+            panel.add(columns, f'lines linewidth 2 linecolor rgb "{color}"', state)
         camera = self._run.camera[frame]
         project = (lambda points: (points - camera)[:, ::2]) if side else self._from_above(frame)
         route = route_points(self._run, project, frame) / 1000
-        panel.add([*route.T], f'lines linewidth 1.5 linecolor rgb "{style.INK}"', "route so far")
-        panel.add([[0], [0]], f"points {style.dots(style.INK, 7, 1)}", "camera")
+        panel.add([*route.T], f'lines linewidth 1.5 linecolor rgb "{style.INK}"')
+        hitched = project(self._run.camera[np.flatnonzero(self._run.frames["hitch"][: frame + 1])]) / 1000
+        panel.add([*hitched.T], f"points {style.dots(style.RED)}", "hitch")
+        panel.add([[0], [0]], f"points {style.dots(style.INK, 7, 1)}")
 
 
 def cell_states(run: Recorded) -> Figure:
@@ -140,8 +113,9 @@ def cell_states(run: Recorded) -> Figure:
     figure = Figure(
         "cells",
         f"The cells at {run.time_s[frame]:.1f} s, when most were active",
-        "Level 0 is full detail, and finer cells are drawn over coarser ones. "
-        "Where no cell is drawn, none was wanted or the world is empty.",
+        "The black dot is the camera. Level 0 is full detail, and finer cells are drawn over coarser ones. "
+        "Where no cell is drawn, none was wanted or the world is empty. "
+        "A hidden cell is loaded, and a waiting one is not yet asked for.",
         columns=2,
         panel_height=346,
         legend_width=128,
@@ -152,7 +126,8 @@ def cell_states(run: Recorded) -> Figure:
     across, up = ("east", "north") if run.scenario.world.planet_radius_m else "xy"
     views = [("from above", up, whole_m, False), ("closer", up, near_m, False)]
     if any(grid.space == "volume" for grid in run.scenario.policy.grids.values()):
-        views += [("cut through the camera", "z", whole_m, True), ("closer", "z", near_m, True)]
+        views += [("", "z", whole_m, True), ("", "z", near_m, True)]
+        figure.caption += " The second row is an upright cut through the camera."
     for title, upward, reach_m, side in views:
         panel = figure.panel(f"{across} from the camera (km)", f"{upward} (km)", title)
         painter.paint(panel, frame, frame, reach_m, side)

@@ -123,7 +123,10 @@ class Figure:
     panels: list[Panel] = field(default_factory=list)
 
     def panel(self, xlabel: str = "", ylabel: str = "", title: str = "") -> Panel:
-        panel = Panel().set(f"xlabel {quoted(xlabel)} offset 0,0.4", f"ylabel {quoted(ylabel)}")
+        # gnuplot's own ylabel moves out of the picture as the tics' labels grow.
+        edge = len(self.panels) % self.columns / self.columns + 14 / self.width
+        panel = Panel().set(f"xlabel {quoted(xlabel)} offset 0,0.4")
+        panel.set(f"label {quoted(ylabel)} at screen {edge:.5f}, graph 0.5 center rotate by 90")
         self.panels.append(panel.set(f"title {quoted(title)} offset 0,-0.7"))
         return panel
 

@@ -4,14 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
+from wayfar.metrics import readable
 from wayfar.plots import style
+from wayfar.plots.cell_shapes import CellShapes, polygons
 from wayfar.plots.gnuplot import Figure, Panel
 from wayfar.plots.series import Floats, round_up
 from wayfar.plots.timeline import marks
 from wayfar.report.recorded import Recorded, geographic, positions
 
 _ROUTE_POINTS, _MARK_BINS, _TIME_LABELS = 2000, 220, 6
-_KM_FROM_M = 20_000
+_KM_FROM_M, _MOST_CELLS = 20_000, 5000
 Projection = Callable[[Floats], Floats]  # from world positions to a panel's x and y
 
 
@@ -74,7 +76,25 @@ def _add_density(panel: Panel, run: Recorded, unit_m: float) -> None:
         'cblabel "objects (MB per km²)"',
         "colorbox vertical user origin screen 0.825,0.12 size screen 0.018,0.42",
     )
+    decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high) + 2)
+    panel.tics("cb", [(at, readable(at)) for at in np.outer(decades, [1, 3]).ravel()])
     panel.add([density["x"] / unit_m, density["y"] / unit_m, np.maximum(mb_per_km2, low)], "image")
+
+
+def _add_cells(panel: Panel, run: Recorded, project: Projection, wrap: float = np.inf) -> Floats:
+    """Where there are no objects to show, the finest cells that were loaded. Returns their corners."""
+    history, cells = run.history, CellShapes(run)
+    loaded = history.tally(len(history.cell), "load") > 0
+    again = np.isin(np.arange(len(loaded)), history.cell[history.reloads])
+    counts, corners = np.bincount(cells.level[loaded]), [np.zeros((0, 2))]
+    for level in np.flatnonzero((counts > 0) & (counts <= _MOST_CELLS))[:1]:
+        for chosen, color, title in ((~again, "#dde2e8", "loaded"), (again, "#f7d9a0", "reloaded")):
+            outlines = cells.outlines(loaded & chosen & (cells.level == level))
+            shapes = project(outlines.reshape(-1, 3)).reshape(*outlines.shape[:2], 2)
+            shapes = shapes[np.ptp(shapes[..., 0], axis=1) < wrap]
+            panel.add(polygons(shapes), style.tiles(color), f"level {level} {title}")
+            corners.append(shapes.reshape(-1, 2))
+    return np.vstack(corners)
 
 
 def _flat_maps(run: Recorded) -> list[Figure]:
@@ -88,6 +108,8 @@ def _flat_maps(run: Recorded) -> list[Figure]:
     if density:
         _add_density(panel, run, unit_m)
         shown = np.vstack([shown, np.column_stack([density["x"], density["y"]])[[0, -1]]])
+    else:
+        shown = np.vstack([shown, _add_cells(panel, run, lambda points: points[:, :2] / unit_m) * unit_m])
     _frame_evenly(panel, above, shown / unit_m, 10 / unit_m)
     _add_route(panel.set("grid noytics"), run, lambda points: points[:, :2] / unit_m)
     if all(grid.space == "plane" for grid in run.scenario.policy.grids.values()):
@@ -96,6 +118,8 @@ def _flat_maps(run: Recorded) -> list[Figure]:
     along = int(np.ptp(run.camera[:, :2], axis=0).argmax())
     side = Figure("map_side", "The route from the side", "Height has a scale of its own.", panel_height=320)
     panel = side.panel(f"{'xy'[along]} ({unit})", f"z ({unit})").set("offsets graph 0.03,graph 0.03,1,1")
+    if run.scenario.world.terrain:
+        panel.level(0, "ground", style.GREEN)
     _add_route(panel, run, lambda points: points[:, [along, 2]] / unit_m)
     return [above, side]
 
@@ -103,18 +127,29 @@ def _flat_maps(run: Recorded) -> list[Figure]:
 def _planet_maps(run: Recorded, radius_m: float) -> list[Figure]:
     caption = "Pops are marked where the ground changed, and hitches under the camera."
     above = Figure("map", "The route over the planet", caption, panel_height=440)
-    panel = above.panel("longitude (°)", "latitude (°)").set("grid xtics")
-    seen = geographic(np.vstack([run.camera, positions(run.pops)]), radius_m)[:, :2]
+    panel = above.panel("longitude (°)", "latitude (°)").set("grid xtics", "clip two")
+
+    def project(points: Floats) -> Floats:
+        return geographic(points, radius_m)[:, :2]
+
+    seen = np.vstack([_add_cells(panel, run, project, wrap=180), project(run.camera)])
     if (np.ptp(seen, axis=0) > [150, 75]).any():
         panel.set("xrange [-180:180]", "yrange [-90:90]", "xtics 45", "ytics 30")
     else:
         _frame_evenly(panel, above, seen, np.degrees(100 / radius_m))
-    _add_route(panel, run, lambda points: geographic(points, radius_m)[:, :2], wrap=180)
+    _add_route(panel, run, project, wrap=180)
 
     side = Figure("map_side", "The camera's altitude", panel_height=260)
     altitude_m = np.maximum(geographic(run.camera, radius_m)[:, 2], 1)
-    panel = side.panel("time (s)", "altitude (m)").set(f"xrange [0:{run.summary['duration_s']}]")
+    panel = side.panel("time (s)", "altitude").set(f"xrange [0:{run.summary['duration_s']}]")
     panel.set("logscale y", f"yrange [{altitude_m.min() / 3}:{altitude_m.max() * 4}]")
+    panel.tics(
+        "y",
+        [
+            (10.0**power, f"{10 ** (power - 3):,} km" if power >= 3 else f"{10**power} m")
+            for power in range(11)
+        ],
+    )
     panel.line(run.time_s, altitude_m, "camera", style.INK, 1.8)
     for column, title, look in (
         ("pops", "pop", style.dots(style.BLUE)),

@@ -34,3 +34,8 @@ def color_at(index: int) -> str:
 def dots(color: str, shape: int = 7, size: float = 0.55) -> str:
     """For `with points`. Shapes: 2 a cross, 5 a square, 7 a disc, 11 a wedge, 13 a diamond."""
     return f'pointtype {shape} pointsize {size} linecolor rgb "{color}"'
+
+
+def tiles(color: str) -> str:
+    """Closed shapes that touch."""
+    return f'filledcurves closed fillstyle solid border linecolor rgb "white" fillcolor rgb "{color}"'

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wayfar.plots import style
 from wayfar.plots.gnuplot import PIXELS, Figure, Panel
-from wayfar.plots.series import peaks, pixel_starts, round_up, stretches
+from wayfar.plots.series import peaks, pixel_starts, stretches
 from wayfar.report.recorded import Recorded
 
 BARS = PIXELS // 2
@@ -29,7 +28,7 @@ def timeline(figure: Figure, run: Recorded, ylabel: str, greatest: float) -> Pan
     """`greatest` is the greatest value that must show."""
     top, end_s = 1.08 * greatest or 1, run.summary["duration_s"]
     panel = figure.panel("time (s)", ylabel).set(f"xrange [0:{end_s}]", f"yrange [0:{top}]")
-    panel.set(f"ytics {_tic_step(top)}")
+    panel.set(f"ytics {_round_step(top / 5.5)}")
     first = len(figure.panels) == 1
     starts = pixel_starts(run.time_s, PIXELS)
     edges = np.append(run.time_s[starts], end_s)
@@ -42,10 +41,10 @@ def timeline(figure: Figure, run: Recorded, ylabel: str, greatest: float) -> Pan
     return panel
 
 
-def _tic_step(top: float) -> float:
-    """Three to five tics. gnuplot's own choice crowds a low panel."""
-    decade = 10.0 ** np.floor(np.log10(top / 5))
-    return float(next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= top / 5.5))
+def _round_step(least: float) -> float:
+    """1, 2 or 5 times a power of ten."""
+    decade = 10.0 ** np.floor(np.log10(least))
+    return float(next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= least))
 
 
 def _mark_moments(panel: Panel, run: Recorded, top: float, labelled: bool) -> None:
@@ -54,7 +53,7 @@ def _mark_moments(panel: Panel, run: Recorded, top: float, labelled: bool) -> No
     second_per_letter = 6 * run.summary["duration_s"] / PIXELS
     for row in rows[:: len(rows) // _MOST_LABELS + 1]:
         at_s, action = run.history.time_s[row], run.events["action"][row]
-        panel.set(f'arrow from {at_s},0 to {at_s},{top} nohead dashtype (2,3) linecolor rgb "{style.GREY}"')
+        panel.set(f'arrow from {at_s},0 to {at_s},{top} nohead linecolor rgb "#c3cad3"')
         name = run.record.actions[action].rpartition(".")[2][:24] if action >= 0 else ""
         text = name + _MOMENTS[run.events["kind"][row]]
         half_s = (len(text) + 1) * second_per_letter / 2
@@ -89,7 +88,7 @@ def marks(panel: Panel, run: Recorded, frames: NDArray[Any], y: NDArray[Any], ti
 
 
 def periods(run: Recorded) -> NDArray[np.float64]:
-    """The edges of about a hundred equal periods, each of at least a few frames."""
+    """The edges of 50 to 120 equal periods, each of at least a few frames."""
     end_s = run.summary["duration_s"]
-    step_s = round_up(max(end_s / 150, 4 * end_s / len(run.time_s)), 1)
+    step_s = _round_step(max(end_s / 120, 4 * end_s / len(run.time_s)))
     return np.arange(np.ceil(end_s / step_s) + 1) * step_s

@@ -45,6 +45,11 @@ class Recorded:
         return np.asarray((self.frames["loading_screen"] | self.frames["stalled"]) == 0)
 
     @cached_property
+    def sudden_frames(self) -> NDArray[Any]:
+        """Those in which a teleport or an action may change what is wanted."""
+        return np.unique(self.events["frame"][self.history.of("teleport", "begin", "end")])
+
+    @cached_property
     def camera(self) -> NDArray[np.float64]:
         return positions(self.frames)
 

@@ -55,7 +55,8 @@ def _causes(run: Recorded) -> Table:
 
 def _levels(run: Recorded) -> Table:
     history, events = run.history, run.events
-    grids, rows = run.policy_grid(events["grid"]), []
+    grids = run.policy_grid(events["grid"])
+    rows: list[list[Value]] = []
     for grid, (name, levels) in enumerate(run.levels.items()):
         for index, level in enumerate(levels):
             here = (grids == grid) & (events["level"] == index)

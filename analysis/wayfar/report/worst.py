@@ -62,7 +62,7 @@ def _pop_cause(run: Recorded, pop: int) -> str:
     wanted = run.events["frame"][history.steps["want"][shows[0]]]
     waits = {state: 1000 * seconds for state, seconds in history.waits_s(shows[0]).items()}
     late = f"late by {sum(waits.values()):,.0f} ms: {_largest_parts(waits)}" if frame > wanted else ""
-    if wanted == 0 or wanted in run.events["frame"][history.of("teleport", "begin", "end")]:
+    if wanted == 0 or wanted in run.sudden_frames:
         sudden = "wanted all at once, " + ("by a jump or an action" if wanted else "at the start")
         return "; ".join(filter(None, [sudden, late]))
     # Had it shown as soon as it was wanted, would it still have popped?
