@@ -7,6 +7,8 @@ import typer
 from wayfar.commands.check import check
 from wayfar.commands.console import tell
 from wayfar.commands.export import export
+from wayfar.commands.init import init
+from wayfar.commands.inspect import inspect
 from wayfar.commands.report import report
 from wayfar.commands.run import run
 from wayfar.errors import InputError
@@ -24,6 +26,8 @@ app.command()(run)
 app.command()(check)
 app.command()(report)
 app.command()(export)
+app.command()(inspect)
+app.command()(init)
 
 
 def main() -> None:

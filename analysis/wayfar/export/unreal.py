@@ -30,7 +30,7 @@ _SOURCE_SETTINGS = {
 }
 # Any other key must keep its default, so a key that is added later is never dropped in silence.
 _CARRIED: dict[type[Table], set[str]] = {
-    Grid: {"cell_size_m", "range_m", "range_cells", "placement", "warmup_frames", "terrain"},
+    Grid: {"cell_size_m", "range_m", "range_cells", "space", "placement", "warmup_frames", "terrain"},
     Proxy: {"cell_factor", "range_m", "range_cells", "error_m", "bytes_ratio", "count"},
     Streaming: {*_SOURCE_SETTINGS, "rounding_m"},
     Budget: {*_BUDGET_VARIABLES, "block_ratio"},
@@ -40,7 +40,6 @@ _REASONS = {
     for keys, reason in {
         "hysteresis_m linger_s cache_mb": "a cell is released as soon as it leaves the loading range",
         "preload_m": "one loading range both loads and shows a cell",
-        "space": "the exported grids are flat",
         "swap": "each HLOD layer streams by its own range",
         "distance": "the loading range is measured to a cell's box",
         "kinds min_size_m max_size_m": "there are no filters: set each actor's Runtime Grid",
@@ -87,6 +86,8 @@ def inexpressible(policy: Policy) -> dict[str, str]:
     if policy.view_angle_weight == _ENGINE_VIEW_ANGLE_WEIGHT:
         del found["policy.view_angle_weight"]
     for name, grid in policy.grids.items():
+        if grid.space == "sphere":
+            found[f"policy.grids.{name}.space"] = "a grid cannot wrap round a planet"
         if grid.range_m == math.inf:
             found[f"policy.grids.{name}.range_m"] = "a grid's loading range is finite"
     for variable, values in _shared_values(policy).items():
@@ -103,6 +104,10 @@ def _grid_lines(scenario: Scenario, name: str) -> Iterator[str]:
     yield f"  Loading Range: {full.range_m * 100:.0f}"
     yield f"  Block on Slow Streaming: {scenario.policy.budget.block_ratio > 0}"
     yield f"  HLOD Layer of its actors: {layers[0] if layers else None}"
+    grid = scenario.policy.grids[name]
+    shape = "cubes" if grid.space == "volume" else "squares"
+    rule = "its centre" if grid.placement == "center" else "its whole box"
+    yield f"  Simulated as {shape}, each actor placed by {rule}; the engine's version decides both"
     for layer, parent, level in zip(layers, [*layers[1:], None], proxies, strict=False):
         yield ""
         yield f"HLOD layer {layer}, for {level.key}"

@@ -12,6 +12,7 @@ from wayfar.simulation.limits import check_cells_in_range, check_frames, check_l
 from wayfar.simulation.playing import Setup
 from wayfar.simulation.routes import build_routes
 from wayfar.simulation.structs import Arena
+from wayfar.simulation.warnings import warnings
 from wayfar.simulation.world import BuiltWorld, build_world, world_bounds, world_seed
 
 Value = TypeVar("Value")
@@ -74,6 +75,10 @@ class Simulator:
             world, partition = self._partitions.get(
                 (world_key, partition_key(scenario)), lambda: (world, build_partition(world, grids))
             )
-            notes = [*(world.table.notes if world.table else []), *notes]
+            notes = [
+                *(world.table.notes if world.table else []),
+                *notes,
+                *warnings(scenario, world, bounds, routes),
+            ]
             actions = all_actions(scenario, world, routes)
             return Setup(scenario, world, bounds, grids, partition, routes, actions, duration_s, notes, arena)

@@ -1,0 +1,132 @@
+"""The audit's sections, for a terminal and for a page alike."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from wayfar.audit.logged import cell_name
+from wayfar.audit.survey import LISTED, Survey
+from wayfar.metrics import readable
+from wayfar.plots.cell_histogram import cell_histogram
+from wayfar.plots.cell_map import cell_map
+from wayfar.plots.gnuplot import draw
+from wayfar.report.page import Block, Bullets, Page, Section, Table, write_page
+from wayfar.report.text import printable, text_table
+from wayfar.simulation.playing import Setup
+
+
+def _point(position: Sequence[float]) -> str:
+    return f"({', '.join(str(round(value)) for value in position)})"
+
+
+def _overview(found: Survey) -> list[Block]:
+    extent, worst, speed = found["extent_m"], found["worst_place"], found["top_speed_m_s"]
+    total = f"{readable(found['total_mb'])} MB" + ", and endless terrain" * (found["terrain_mb"] is None)
+    if found["assumed_mb"]:
+        total += f", of which {found['assumed_mb'] / found['total_mb']:.0%} is assumed"
+    rows = [
+        ("Objects", f"{found['objects']:,}, in {found['cells']:,} cells"),
+        ("Total", total),
+        ("Extent", f"{' x '.join(map(readable, extent))} m" if extent else "endless"),
+    ]
+    for label, key in (("MB per cell", "mb_per_cell"), ("Objects per cell", "objects_per_cell")):
+        if found[key]:
+            rows.append((label, ", ".join(f"{name} {readable(value)}" for name, value in found[key].items())))
+    if found["capped"]:
+        rows.append(("Never loaded", f"{found['capped']:,} objects, past max_objects_per_cell"))
+    fed = (
+        f"{readable(speed)} m/s can be fed through that place" if speed else "more than a cell in each frame"
+    )
+    rows += [
+        (
+            "Worst place",
+            f"{readable(worst['memory_mb'])} MB is wanted on arriving at {_point(worst['position'])}",
+        ),
+        ("Top speed", fed),
+    ]
+    return [Table([], rows)]
+
+
+def _heaviest(found: Survey) -> list[Block]:
+    rows = [
+        (
+            cell_name(*(cell[key] for key in ("grid", "promotion", "cell_x", "cell_y", "cell_z"))),
+            cell["mb"],
+            cell["objects"],
+            _point(cell["center"]),
+        )
+        for cell in found["heaviest_cells"]
+    ]
+    return [Table(["cell", "MB", "objects", "centre (m)"], rows)] if rows else []
+
+
+def _objects(listed: list[Survey], total: int, promoted: bool) -> list[Block]:
+    width = 4 if promoted else 3
+    rows = [(one["name"], one["length_m"], one["mb"], 2 ** one["promotion"])[:width] for one in listed]
+    table = Table(["object", "length (m)", "MB", "cells wide"][:width], rows)
+    return [table, *[f"and {total - len(rows):,} more"] * (total > len(rows))] if rows else []
+
+
+def _cell_sizes(found: Survey) -> list[Block]:
+    header = [
+        "cell size (m)",
+        "cells",
+        "heaviest (MB)",
+        "promoted",
+        "always loaded",
+        "objects that change cell",
+    ]
+    return [Table(header, [[*row.values()] for row in found["cell_sizes"]])] if found["cell_sizes"] else []
+
+
+def _agreement(found: Survey) -> list[Block]:
+    if not (cells := found["unreal_cells"]):
+        return []
+    blocks: list[Block] = [
+        f"{cells['same']:,} of {cells['listed']:,} actors are in the same cell as in the log."
+    ]
+    if rows := [[*actor.values()] for actor in cells["different"]]:
+        blocks.append(Table(["actor", "Unreal", "wayfar"], rows[: 3 * LISTED]))
+    return blocks + [f"and {len(rows) - 3 * LISTED:,} more, which --json lists"] * (len(rows) > 3 * LISTED)
+
+
+def audit_sections(found: Survey) -> list[Section]:
+    always, promoted = found["always_loaded"], found["promoted"]
+    return [
+        Section("The world", _overview(found)),
+        Section("Unreal's cells", _agreement(found)),
+        Section("Heaviest cells", _heaviest(found)),
+        Section(
+            f"Always loaded: {always:,} objects, {readable(found['always_loaded_mb'])} MB",
+            _objects(found["largest_always_loaded"], always, promoted=False),
+        ),
+        Section(
+            f"Promoted to wider cells: {promoted:,} objects",
+            _objects(found["largest_promoted"], promoted, promoted=True),
+        ),
+        Section("Other cell sizes", _cell_sizes(found)),
+    ]
+
+
+def sections_text(sections: Sequence[Section]) -> str:
+    def lines(block: Block) -> list[str]:
+        text = text_table(block.rows, block.header) if isinstance(block, Table) else printable(str(block))
+        return text.split("\n")
+
+    return "\n\n".join(
+        "\n  ".join([section.title, *(line for block in section.blocks for line in lines(block))])
+        for section in sections
+        if section.blocks
+    )
+
+
+def write_audit(name: str, setup: Setup, cells: NDArray[Any], found: Survey, folder: Path) -> None:
+    route = next(route for route in setup.routes.values() if route).samples["position"]
+    worst = found["worst_place"]["position"]
+    drawings = draw([cell_map(cells, route, worst), cell_histogram(cells)] if len(cells) else [], folder)
+    overview, *details = audit_sections(found)
+    notes = Section("Assumed, or worth a look", [Bullets(setup.notes)] if setup.notes else [])
+    sections = [overview, notes, Section("Cells", drawings), *details]
+    write_page(Page(name, "The world and its cells, before any run", sections), folder)

@@ -1,0 +1,143 @@
+"""Reads a team's files, and drafts a scenario around them."""
+
+import copy
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wayfar.audit.objects import addresses_of
+from wayfar.errors import InputError
+from wayfar.metrics import readable
+from wayfar.readers.text import read_text
+from wayfar.readers.unreal_log import is_log
+from wayfar.scenario.loading import Draft
+from wayfar.scenario.trees import Tree, merged, tree_of
+from wayfar.simulation.playing import Setup
+from wayfar.simulation.simulator import Simulator
+from wayfar.simulation.warnings import travel_speed_m_s
+from wayfar.starter import tour
+from wayfar.starter.advice import with_options
+from wayfar.starter.choices import ASSUMED, LEAD_S, Choices, Key, full_within_m, plain_policy, unreal_policy
+
+SOURCE = "player"
+_ROUTE_KEYS = {"file", "path", "legs", "start", "spawn"}
+# Enough to read the files with, before anything is chosen.
+_PROVISIONAL = {
+    "platform": {"preset": "ideal"},
+    "policy": {"grids": {"main": {"cell_size_m": 1024, "range_m": 0}}},
+}
+_GATES = {
+    "hitches": {"max": 0},
+    "unready_s": {"max": 0},
+    "peak_memory_mb": {"regress_pct": 5},
+    "new_pops": {"max": 0},
+}
+
+
+@dataclass(frozen=True)
+class Starter:
+    tree: Tree  # its paths are from the current folder
+    comments: dict[Key, str]
+    found: list[str]
+    assumed: list[str]
+    notes: list[str]
+
+
+def _at(tree: Any, key: Key) -> Any:
+    for part in key:
+        tree = tree.get(part) if isinstance(tree, dict) else None
+    return tree
+
+
+def _assumption(tree: Tree, key: Key, comment: str) -> str:
+    value, why = _at(tree, key), comment.removeprefix(ASSUMED).lstrip(",;: ")
+    return ".".join(key) + f" = {value}" * (not isinstance(value, dict | list)) + f" ({why})" * bool(why)
+
+
+def _prepare(simulator: Simulator, tree: Tree, origin: str) -> Setup:
+    scenario = Draft(origin, {}).changed(tree).resolve()
+    try:
+        return simulator.prepare(scenario)
+    except InputError as error:
+        files = {f"sources.{name}": source.file for name, source in scenario.sources.items()}
+        files["world.objects"] = scenario.world.objects.file if scenario.world.objects else None
+        about = [table for table, file in files.items() if file and str(error).startswith(file)]
+        raise (with_options(error, about[0]) if about else error) from None
+
+
+def _found(setup: Setup, toured: bool) -> Iterator[str]:
+    if table := setup.world.table:
+        extent = " x ".join(readable(high - low) for low, high in zip(*setup.bounds, strict=True))
+        yield (
+            f"{len(table.bytes):,} objects, {setup.partition.always_loaded:,} of them always loaded: "
+            f"{readable(table.bytes.sum(dtype=float) / 1e6)} MB over {extent} m"
+        )
+    if route := setup.routes[next(iter(setup.routes))]:
+        samples = route.samples
+        length_m = np.linalg.norm(np.diff(samples["position"], axis=0), axis=1)[
+            np.diff(samples["time_s"]) > 0
+        ].sum()
+        yield (
+            f"{'no route, so a tour' if toured else 'a route'} of {readable(length_m)} m in "
+            f"{readable(route.duration_s)} s, typically at {readable(travel_speed_m_s(samples))} m/s"
+        )
+
+
+def _choose_policy(choices: Choices, setup: Setup, full_m: float) -> None:
+    table, spec, view_m = setup.world.table, setup.scenario.world.objects, setup.scenario.view.distance_m
+    if table and spec and is_log(read_text(Path(str(spec.file)))):
+        unreal_policy(choices, table, view_m)
+    else:
+        plain_policy(choices, table, max(np.subtract(*setup.bounds[::-1])[:2]), full_m, view_m)
+
+
+def draft_scenario(
+    world: Path | None, route: Path | None, settings: Mapping[str, Any], origin: str
+) -> Starter:
+    """What `settings` gives is kept as it is, and is no longer an assumption."""
+    choices, own, simulator = Choices(), tree_of(settings), Simulator()
+    if world:
+        choices.set(("world", "objects", "file"), str(world))
+    else:
+        choices.set(
+            ("world", "terrain", "bytes_per_m2"), 100, f"{ASSUMED}: endless ground, as there is no --world"
+        )
+    if route:
+        choices.set(("sources", SOURCE, "file"), str(route))
+    given = merged(choices.tree, own)
+    toured = not any(_at(given, ("sources", SOURCE, key)) for key in _ROUTE_KEYS)
+    if toured and not world:
+        raise InputError("expected --world FILE, --route FILE or both")
+    standing = {"sources": {SOURCE: {"start": [0, 0], "speed_m_s": tour.SPEED_M_S}}} if toured else {}
+    inputs: Tree = {key: given[key] for key in ("world", "sources", "view") if key in given}
+    setup = _prepare(simulator, merged(standing, inputs) | _PROVISIONAL, origin)
+    table, spec = setup.world.table, setup.scenario.world.objects
+    if table and spec and table.assumed_bytes:
+        comment = f"{ASSUMED}, for objects with no bytes; costs_file or kinds can give real ones"
+        choices.set(("world", "objects", "default_bytes"), spec.default_bytes, comment)
+
+    camera = setup.routes[SOURCE]
+    speed_m_s = setup.scenario.sources[SOURCE].speed_m_s or 0
+    speed_m_s = travel_speed_m_s(camera.samples, 95) if camera and not toured else speed_m_s
+    choices.set(("platform", "preset"), "sata-ssd", f"{ASSUMED}; or hdd, nvme, sd-card, phone")
+    if not _at(own, ("policy", "preset")):
+        _choose_policy(choices, setup, full_within_m(speed_m_s))
+    comment = f"{ASSUMED}: collision and AI need {LEAD_S} s of travel at {readable(speed_m_s)} m/s"
+    choices.set(("view", "full_within_m"), full_within_m(speed_m_s), comment)
+    choices.set(("gates",), copy.deepcopy(_GATES), "for wayfar check; the last two need --baseline")
+
+    if toured and table:
+        policy = Draft(origin, {}).changed(merged(merged(standing, choices.tree), own)).resolve().policy
+        grid = next(iter(policy.grids.values()))
+        reach_m = min((grid.range_m or 0) + grid.cell_size_m, setup.scenario.view.distance_m)
+        path = tour.tour(table, addresses_of(setup.world, setup.grids)["promotion"] >= 0, reach_m)
+        choices.set(("sources", SOURCE, "path"), path, f"{ASSUMED}: a tour through the densest places")
+        choices.set(("sources", SOURCE, "speed_m_s"), tour.SPEED_M_S, ASSUMED)
+    tree = merged({"world": {}, "sources": {}}, merged(choices.tree, own))
+    final = _prepare(simulator, tree, origin)
+    comments = {key: text for key, text in choices.comments.items() if isinstance(_at(own, key), dict | None)}
+    assumed = [_assumption(tree, key, text) for key, text in comments.items() if text.startswith(ASSUMED)]
+    return Starter(tree, comments, [*_found(final, toured)], assumed, final.notes)

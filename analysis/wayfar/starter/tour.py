@@ -1,0 +1,39 @@
+"""A route for a world that has none: through its densest places."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wayfar.readers.model import ObjectTable
+
+SPEED_M_S = 15
+_MOST_STOPS, _LONGEST_M, _EYE_M = 6, 9000, 2
+
+
+def _densest(
+    centers: NDArray[np.float64], floors: NDArray[np.float64], weights: NDArray[Any], side_m: float
+) -> list[NDArray[np.float64]]:
+    """The middles of the heaviest squares, heaviest first, and no two of them neighbours."""
+    squares, square_of = np.unique((centers // side_m) @ [1, 1j], return_inverse=True)
+    totals, stops = np.bincount(square_of, weights), list[NDArray[np.float64]]()
+    while len(stops) < _MOST_STOPS and totals.any():
+        within = square_of == (best := totals.argmax())
+        stops.append(np.append(centers[within].mean(axis=0), np.median(floors[within]) + _EYE_M))
+        totals[abs(squares - squares[best]) < 2] = 0
+    return stops
+
+
+def tour(table: ObjectTable, streams: NDArray[np.bool_], reach_m: float) -> list[list[int]]:
+    """`reach_m` is how far off the first place is still unloaded. The tour starts there, to see it arrive."""
+    rows = streams if streams.any() else ~streams
+    centers = (table.low[rows, :2] + table.high[rows, :2]) / 2
+    first, *rest = _densest(centers, table.low[rows, 2], table.bytes[rows] + 1.0, reach_m)
+    path, length_m = [first], 0.0
+    while rest:
+        distances = np.linalg.norm(np.array(rest) - path[-1], axis=1)
+        if (length_m := length_m + distances.min()) > _LONGEST_M:
+            break
+        path.append(rest.pop(int(distances.argmin())))
+    step = np.array([1.5 * reach_m, 0, 0])
+    return [[round(value) for value in point] for point in [first - step, *path, path[-1] + step]]
