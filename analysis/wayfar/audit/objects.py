@@ -43,12 +43,13 @@ def names_of(world: BuiltWorld, rows: NDArray[Any], *, distinct: bool = False) -
     """
     objects = objects_at(world, rows)
     x, y, z = map(_text, (objects["low"] + objects["high"]).T / 2)
-    places = pc.binary_join_element_wise("at", x, y, z, "size", _text(objects["size_m"]), " ")
+    center = pc.binary_join_element_wise(x, y, z, ", ")
+    places = pc.binary_join_element_wise(_text(objects["size_m"]), " m object at (", center, ")", "")
     if not (labels := world.table.name if world.table else None):
         return places
     codes = labels.codes[rows]
     names = pa.array(labels.names, pa.string()).take(pa.array(codes, mask=codes < 0))
     if distinct:
         shared = np.bincount(labels.codes + 1)[codes + 1] > 1
-        names = pc.if_else(shared, pc.binary_join_element_wise(names, places, " "), names)
+        names = pc.if_else(shared, pc.binary_join_element_wise(names, places, ", "), names)
     return pc.coalesce(names, places)

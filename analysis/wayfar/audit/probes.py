@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from wayfar._native import ffi, lib
 from wayfar.readers.model import RouteTable
 from wayfar.schema.platform import Platform
-from wayfar.schema.policy import Budget, Policy
-from wayfar.schema.scenario import Scenario, View
+from wayfar.schema.policy import Budget, Garbage, Policy
+from wayfar.schema.scenario import Scenario
 from wayfar.schema.sources import Source
 from wayfar.simulation.grids import levels_of, native_grids
 from wayfar.simulation.playing import Setup, play
@@ -20,7 +20,6 @@ from wayfar.simulation.structs import Arena
 
 _CELLS_TRIED, _PLACES_REFINED, _LATTICE = 2048, 3, 9
 _MOST_STEPS = 24
-_BLIND = View(distance_m=1e-3, missing_every=10**7)  # judging the view would only cost time
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,9 @@ class WorstPlace:
 def _on_route(setup: Setup, scenario: Scenario, places: NDArray[Any]) -> Setup:
     """With the camera alone, which jumps to the next of these places each second."""
     camera, arena = next(iter(scenario.sources)), Arena()
+    view = scenario.view.model_copy(update={"missing_every": 10**7})  # counting would only cost time
     scenario = scenario.model_copy(
-        update={"sources": {camera: Source(start=(0, 0, 0))}, "actions": {}, "view": _BLIND}
+        update={"sources": {camera: Source(start=(0, 0, 0))}, "actions": {}, "view": view}
     )
     seconds = np.repeat(np.arange(len(places) + 1.0), 2)[1:-1]
     routes = build_routes(scenario, {camera: RouteTable(seconds, np.repeat(places, 2, axis=0))}, setup.bounds)
@@ -50,11 +50,13 @@ def _on_route(setup: Setup, scenario: Scenario, places: NDArray[Any]) -> Setup:
 
 
 def _camera_policy(scenario: Scenario, **changes: Any) -> Policy:
-    """The camera streams all round, and looks again on every frame."""
-    streaming = scenario.policy.streaming(next(iter(scenario.sources)))
+    """The camera streams all round, looks again on every frame, and does not look ahead of its jumps."""
+    policy = scenario.policy
     alert = {"streams": True, "sector_deg": 360, "update_distance_m": 0, "rounding_m": 0}
-    return scenario.policy.model_copy(
-        update={"sources": {"default": streaming.model_copy(update=alert | changes)}}
+    streaming = policy.streaming(next(iter(scenario.sources))).model_copy(update=alert | changes)
+    adaptive = policy.adaptive and policy.adaptive.model_copy(update={"lookahead_s": 0})
+    return policy.model_copy(
+        update={"sources": {"default": streaming}, "adaptive": adaptive, "foresight_s": 0}
     )
 
 
@@ -81,8 +83,9 @@ def _wanted_mb(setup: Setup, places: NDArray[Any]) -> NDArray[np.float64]:
     world = scenario.world.model_copy(
         update={"parts": parts, "loading": scenario.world.loading.model_copy(update=instant)}
     )
-    changes = {"policy": Policy(grids=grids).model_copy(update={"sources": policy.sources}), "platform": free}
-    probe = _on_route(setup, scenario.model_copy(update=changes | {"world": world, "start": "cold"}), places)
+    policy = policy.model_copy(update={"grids": grids, "budget": Budget(), "garbage": Garbage()})
+    changes = {"policy": policy, "platform": free, "world": world, "start": "cold"}
+    probe = _on_route(setup, scenario.model_copy(update=changes), places)
     memory_mb = np.zeros(len(places))
     buffer = ffi.from_buffer("double[]", memory_mb)
     gauge = ffi.new("sim_memory_gauge *", [buffer, len(places), 0])
@@ -105,16 +108,18 @@ def _width_m(scenario: Scenario) -> float:
 def worst_place(setup: Setup, cells: NDArray[Any]) -> WorstPlace:
     """Tries the heaviest cells' centres, and then a lattice around the worst of those."""
     scenario = setup.scenario
-    places = cells["center"][np.sort(np.argsort(-cells["bytes"], kind="stable")[:_CELLS_TRIED])]
-    if not len(places):
+    tried = cells[np.sort(np.argsort(-cells["bytes"], kind="stable")[:_CELLS_TRIED])]
+    if len(tried):
+        order = np.lexsort((-tried["bytes"], -_wanted_mb(setup, tried["center"])))
+        best = tried["center"][order[:_PLACES_REFINED]]
+    else:
         start = next(route for route in setup.routes.values() if route).samples["position"][:1].copy()
         radius_m = scenario.world.planet_radius_m
-        places = (
+        best = (
             start * (radius_m + 2) / np.linalg.norm(start)
             if radius_m and start.any()
             else np.array([[0, 0, 2.0]])
         )
-    best = places[np.argsort(-_wanted_mb(setup, places), kind="stable")[:_PLACES_REFINED]]
     steps = np.linspace(-1, 1, _LATTICE) * _width_m(scenario)
     offsets = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
     offsets = offsets[np.argsort(np.hypot(*offsets.T), kind="stable")]  # a tie goes to the middle

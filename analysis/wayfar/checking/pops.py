@@ -17,8 +17,7 @@ class Pop:
     place: Place  # the camera's
 
     def __str__(self) -> str:
-        name = f"the object {self.name}" if self.name.startswith("at ") else self.name
-        return f"{name} pops by {self.pop_px:,.0f} px, {self.place}"
+        return f"{self.name} pops by {self.pop_px:,.0f} px, {self.place}"
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,7 @@ _REASONS = {
         "swap": "each HLOD layer streams by its own range",
         "distance": "the loading range is measured to a cell's box",
         "kinds min_size_m max_size_m": "there are no filters: set each actor's Runtime Grid",
+        "adaptive plugins": "it is code, which the engine would have to be given",
         "memory_mb": "World Partition has no memory cap",
         "threshold_m quantum_m told shift_ms": "World Partition uses doubles, and does not move the origin",
         "interval_s max_cells": "garbage collection is set for the whole engine, and is not exported",
@@ -54,12 +55,13 @@ _REASONS = {
 
 def _changed_keys(table: Table, path: str) -> Iterator[str]:
     for key, value in table:
-        if isinstance(value, Table):
+        default = type(table).model_fields[key].default
+        if isinstance(value, Table) and default is not None:
             yield from _changed_keys(value, f"{path}.{key}")
-        elif isinstance(value, dict):
+        elif isinstance(value, dict) and all(isinstance(inner, Table) for inner in value.values()):
             for name, inner in value.items():
                 yield from _changed_keys(inner, f"{path}.{key}.{name}")
-        elif key not in _CARRIED.get(type(table), ()) and value != type(table).model_fields[key].default:
+        elif key not in _CARRIED.get(type(table), ()) and value != default:
             yield f"{path}.{key}"
 
 

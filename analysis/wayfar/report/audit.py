@@ -65,7 +65,7 @@ def _heaviest(found: Survey) -> list[Block]:
 def _objects(listed: list[Survey], total: int, promoted: bool) -> list[Block]:
     width = 4 if promoted else 3
     rows = [(one["name"], one["length_m"], one["mb"], 2 ** one["promotion"])[:width] for one in listed]
-    table = Table(["object", "length (m)", "MB", "cells wide"][:width], rows)
+    table = Table(["object", "length (m)", "MB", "times as wide"][:width], rows)
     return [table, *[f"and {total - len(rows):,} more"] * (total > len(rows))] if rows else []
 
 
@@ -106,7 +106,7 @@ def audit_sections(found: Survey) -> list[Section]:
             f"Promoted to wider cells: {promoted:,} objects",
             _objects(found["largest_promoted"], promoted, promoted=True),
         ),
-        Section("Other cell sizes", _cell_sizes(found)),
+        Section("By cell size", _cell_sizes(found)),
     ]
 
 

@@ -40,7 +40,7 @@ def test_the_cells_file():
         ["sky", "", "-1", "0", "0", "0"],
         ["bridge", "main", "1", "1", "0", "0"],
         ["'=cmd", "main", "0", "-1", "2", "0"],
-        ["at 5 5.25 0 size 2", "main", "0", "0", "0", "0"],
+        ["2 m object at (5, 5.25, 0)", "main", "0", "0", "0", "0"],
     ]
     assert "will not overwrite" in wayfar("inspect", "street.toml", cells="street.csv", status=2).err
 
@@ -53,9 +53,11 @@ def test_other_cell_sizes():
     assert "--cell-size" in wayfar("inspect", "street.toml", "--cell-size=nan", status=2).err
 
 
-@pytest.mark.parametrize("swap", ["overlay", "replace"])
-def test_the_worst_place_is_what_a_run_holds_there(swap):
-    changes = {
+@pytest.mark.parametrize(
+    ("swap", "more"), [("overlay", {}), ("replace", {}), ("overlay", {"policy.adaptive.lookahead_s": 5})]
+)
+def test_the_worst_place_is_what_a_run_holds_there(swap, more):
+    changes = more | {
         "policy.grids.main": f'{{ swap = "{swap}", hysteresis_m = 300 }}',
         "policy.grids.main.proxies.far": "{ range_m = 900, error_m = 1 }",
         "platform.preset": "hdd",

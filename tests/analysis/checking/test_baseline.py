@@ -42,7 +42,11 @@ def test_a_sum_is_placed_where_it_grew_and_not_where_it_is_largest():
 
 @pytest.mark.parametrize(
     ("tower", "name"),
-    [("tower", "tower"), ("", "at 850 50 30 size 60"), ("house0", "house0 at 850 50 30 size 60")],
+    [
+        ("tower", "tower"),
+        ("", "60 m object at (850, 50, 30)"),
+        ("house0", "house0, 60 m object at (850, 50, 30)"),
+    ],
 )
 def test_a_planted_tower_is_named(tower, name):
     gates = "new_pops = { max = 0, above_px = 20 }"

@@ -63,6 +63,8 @@ def test_limits_blocking_repeats_and_sources_are_written_out():
         ("policy.sources.player.rounding_m", 1),
         ("policy.view_angle_weight", 0.9),
         ("policy.max_sources", 1),
+        ("policy.adaptive", {}),
+        ("policy.plugins", {"mine": {"weight": 1}}),
     ],
 )
 def test_what_is_not_carried_is_named(key, value):
