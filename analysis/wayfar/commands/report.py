@@ -37,12 +37,14 @@ def report(
 ) -> None:
     """Draw the plots and the report again, from the record alone."""
     from wayfar.output import staged
+    from wayfar.plots.gnuplot import PLOTS_FOLDER
     from wayfar.report.page import REPORT_FILE
 
     record = next((path for path in [folder, *(folder / name for name in _DRAWERS)] if path.is_file()), None)
     if record is None:
         raise InputError(f"{folder}: expected a folder that holds {' or '.join(_DRAWERS)}")
     out = out or record.parent
-    with staged(out, [REPORT_FILE], keep=files_in(out)) as stage:
+    kept = [name for name in files_in(out) if not name.startswith(f"{PLOTS_FOLDER}/")]
+    with staged(out, [REPORT_FILE], kept) as stage:
         _DRAWERS.get(record.name, _draw_run)(record, stage)
     print(f"Report: {out / REPORT_FILE}")

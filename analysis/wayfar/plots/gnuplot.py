@@ -26,6 +26,7 @@ from wayfar.report.text import printable
 
 PLOTS_FOLDER = "plots"
 PIXELS = 700  # about the width of a full panel's data
+_TIC_BYTES = 48  # gnuplot cuts a longer label, even in the middle of a letter
 
 
 class NoGnuplotError(InputError):
@@ -36,7 +37,10 @@ class NoGnuplotError(InputError):
 def quoted(text: str, *, tic: bool = False) -> str:
     """A gnuplot string that shows `text` and does nothing else. A tic's label is also a printf format."""
     # gnuplot leaves ">" unescaped in SVG, where "]]>" is not well formed.
-    shown = printable(text).replace("]]>", "]] >").replace("%", "%%" if tic else "%")
+    shown = printable(text).replace("]]>", "]] >")
+    if tic and len(shown.encode()) > _TIC_BYTES:
+        shown = shown.encode()[: _TIC_BYTES - 3].decode(errors="ignore") + "..."
+    shown = shown.replace("%", "%%") if tic else shown
     return '"' + "".join(f"\\{byte:03o}" for byte in shown.encode()) + '"'
 
 
@@ -54,7 +58,9 @@ def run_gnuplot(script: str) -> bytes:
     except FileNotFoundError:
         raise NoGnuplotError from None
     if done.returncode:
-        raise InputError(f"gnuplot could not draw: {' '.join(done.stderr.decode().split())[-300:]}")
+        raise InputError(
+            f"gnuplot could not draw: {' '.join(done.stderr.decode(errors='replace').split())[-300:]}"
+        )
     return done.stdout
 
 

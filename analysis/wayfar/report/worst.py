@@ -88,7 +88,8 @@ def latest_cells(run: Recorded) -> Table:
     latest = np.argsort(-history.late_s, kind="stable")[:_ROWS]
     states = ["queue", *run.record.stages, "activation"]
     rows: list[list[Value]] = []
-    for event in latest[history.late_s[latest] > 0].tolist():
+    # No load can take less than one frame.
+    for event in latest[1000 * history.late_s[latest] > 1.5 * run.scenario.platform.period_ms].tolist():
         frame, waits = run.events["frame"][event], history.waits_s(event)
         times_ms = [
             round(1000 * seconds) for seconds in (history.late_s[event], *map(waits.__getitem__, states))
