@@ -1,12 +1,14 @@
 """Writes results so that nothing is lost: all of them at the end or none, and never over another's file."""
 
+import fcntl
 import hashlib
 import json
 import os
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from wayfar.errors import InputError
@@ -14,6 +16,47 @@ from wayfar.errors import InputError
 # In each output folder: the digests of what wayfar wrote there, by file.
 LEDGER = ".wayfar-files"
 Ledger = dict[str, list[str]]
+UNFINISHED = ".wayfar-unfinished-"
+
+# Clear while results move into place, which Ctrl-C waits for.
+at_rest = threading.Event()
+at_rest.set()
+_scratch_folders: list[Path] = []
+
+
+@contextmanager
+def _locked(folder: Path, flags: int = 0) -> Iterator[None]:
+    """The system lets go of this lock however its process ends."""
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | flags)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def scratch(parent: Path) -> Iterator[Path]:
+    """A folder that is gone after the block. After a kill, the next one in `parent` clears it."""
+    # `work` is made only once its owner has the lock, so one that can be locked was abandoned.
+    for work in parent.glob(f"{UNFINISHED}*/work"):
+        with suppress(OSError), _locked(work.parent, fcntl.LOCK_NB):
+            shutil.rmtree(work.parent)
+    folder = Path(tempfile.mkdtemp(prefix=UNFINISHED, dir=parent))
+    _scratch_folders.append(folder)
+    try:
+        with _locked(folder):
+            (folder / "work").mkdir()
+            yield folder / "work"
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        _scratch_folders.remove(folder)
+
+
+def discard_scratch() -> None:
+    """For a process that is about to end without leaving its blocks."""
+    for folder in _scratch_folders.copy():
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _digest(path: Path) -> str:
@@ -45,9 +88,7 @@ def _refuse_foreign(folder: Path, names: Iterable[str], ledger: Ledger) -> None:
             )
 
 
-def _move_whole(source: Path, target: Path) -> None:
-    with source.open("rb") as file:
-        os.fsync(file.fileno())
+def _move(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     source.replace(target)
 
@@ -66,12 +107,20 @@ def _commit(stage: Path, folder: Path, keep: Iterable[str]) -> None:
         json.dumps(before | {name: before.get(name, []) + new[name] for name in new})
     )
     (stage / LEDGER).write_text(json.dumps(after, indent=1))
-    _move_whole((stage / f"{LEDGER}.both"), folder / LEDGER)
-    for name in before.keys() - after.keys():
-        if _is_ours(folder, name, before):
+    # All that is slow, or can find the disk full, comes before the first change.
+    for name in [*new, f"{LEDGER}.both", LEDGER]:
+        with (stage / name).open("rb") as file:
+            os.fsync(file.fileno())
+    stale = [name for name in before.keys() - after.keys() if _is_ours(folder, name, before)]
+    at_rest.clear()
+    try:
+        _move(stage / f"{LEDGER}.both", folder / LEDGER)
+        for name in stale:
             (folder / name).unlink()
-    for name in [*new, LEDGER]:
-        _move_whole(stage / name, folder / name)
+        for name in [*new, LEDGER]:
+            _move(stage / name, folder / name)
+    finally:
+        at_rest.set()
 
 
 @contextmanager
@@ -85,9 +134,7 @@ def staged(folder: Path, expected: Iterable[str] = (), keep: Iterable[str] = ())
         raise InputError(f"{folder}: expected a folder for the results, but this is a file")
     _refuse_foreign(folder, expected, _read_ledger(folder))
     folder.mkdir(parents=True, exist_ok=True)
-    stage = Path(tempfile.mkdtemp(prefix=".wayfar-unfinished-", dir=folder))
-    try:
+    with scratch(folder) as stage:
         yield stage
-        _commit(stage, folder, keep)
-    finally:
-        shutil.rmtree(stage, ignore_errors=True)
+        with _locked(folder):  # two commands may share it
+            _commit(stage, folder, keep)

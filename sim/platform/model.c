@@ -1,8 +1,6 @@
 // A discrete-event model of the stages. It runs only when polled, up to the start of the frame.
-#include "platform/platform.h"
+#include "platform/service.h"
 #include "support/allocation.h"
-#include "support/numeric.h"
-#include "support/random.h"
 
 enum { NONE = -1 };
 
@@ -78,22 +76,18 @@ static void serve(model *m, stage *st, int64_t at_ns) {
             free_job(m, index);
             continue;
         }
-        double ms = st->def.fixed_ms + (double)j->asked.bytes / st->def.mb_per_s / 1e3 +
-                    j->asked.objects * st->def.object_ms;
-        if (st->def.jitter > 0) ms *= random_between(&st->random, 1 - st->def.jitter, 1 + st->def.jitter);
-        j->failed = st->def.failure_rate > 0 && random_share(&st->random) < st->def.failure_rate;
+        service drawn = draw_service(&st->def, &j->asked, &st->random);
+        j->failed = drawn.fails;
         j->start_ns = at_ns;
         st->busy++;
-        end_at(m, index, at_ns + ms_to_ns(ms));
+        end_at(m, index, at_ns + drawn.lasts_ns);
     }
 }
 
 // Queues a job at its next stage. False if it has none left.
 static bool move_on(model *m, int32_t index, int64_t at_ns) {
     job *j = &m->jobs.items[index];
-    do {
-        j->stage++;
-    } while (j->stage < m->stage_count && !(j->asked.stages >> j->stage & 1));
+    j->stage = stage_after(&j->asked, j->stage, m->stage_count);
     if (j->stage == m->stage_count) return false;
     stage *st = &m->stages[j->stage];
     j->queued_ns = at_ns;
@@ -132,12 +126,7 @@ static int32_t stage_of(void *self, int32_t handle) {
 
 static void leave_stage(model *m, const job *j, int64_t at_ns) {
     if (m->recorder.append) {
-        sim_span_row row = {.stage = (int16_t)j->stage,
-                            .queued_s = (double)j->queued_ns / 1e9,
-                            .start_s = (double)j->start_ns / 1e9,
-                            .end_s = (double)at_ns / 1e9,
-                            .bytes = j->asked.bytes,
-                            SIM_CELL_FIELDS(j->asked.cell)};
+        sim_span_row row = span_of(&j->asked, j->stage, j->queued_ns, j->start_ns, at_ns);
         m->recorder.append(m->recorder.self, SIM_SPANS, &row);
     }
     m->stages[j->stage].busy--;
@@ -188,7 +177,6 @@ sim_platform sim_model_platform(const sim_stage *stages, int32_t count, uint64_t
     m->first_free = NONE;
     if (recorder) m->recorder = *recorder;
     for (int32_t i = 0; i < count; i++)
-        m->stages[i] =
-            (stage){.def = stages[i], .waiting = {NONE, NONE}, .random = random_stream(~seed, (uint64_t)i)};
+        m->stages[i] = (stage){.def = stages[i], .waiting = {NONE, NONE}, .random = stage_random(seed, i)};
     return (sim_platform){m, submit, cancel, stage_of, poll, spend, now, end_frame, destroy};
 }

@@ -4,11 +4,14 @@ import sys
 
 import typer
 
+from wayfar.commands.calibrate import calibrate
 from wayfar.commands.check import check
 from wayfar.commands.console import tell
 from wayfar.commands.export import export
 from wayfar.commands.init import init
 from wayfar.commands.inspect import inspect
+from wayfar.commands.interrupts import stopping_at_ctrl_c
+from wayfar.commands.live import live
 from wayfar.commands.report import report
 from wayfar.commands.run import run
 from wayfar.errors import InputError
@@ -28,11 +31,14 @@ app.command()(report)
 app.command()(export)
 app.command()(inspect)
 app.command()(init)
+app.command()(calibrate)
+app.command()(live)
 
 
 def main() -> None:
     try:
-        app()
+        with stopping_at_ctrl_c():
+            app()
     except InputError as error:
         tell(str(error))
         sys.exit(2)

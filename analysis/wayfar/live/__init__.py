@@ -1,0 +1,1 @@
+"""Runs on this machine's own clock, threads and storage, against which the simulator is checked."""
