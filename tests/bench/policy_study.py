@@ -4,11 +4,11 @@ import argparse
 import json
 import math
 import os
+import random
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from pathlib import Path
 
-import optuna
 from study_setting import CONTESTANTS, WORLDS, judging_routes, tuning_routes
 
 from wayfar.errors import InputError
@@ -29,34 +29,43 @@ def limits_on(routes):
     return [{metric: preset[metric] for metric in LIMITED} | {"stalls": 0} for preset in presets]
 
 
+def cost(policy, routes, limits, to_beat):
+    """How far it is over the limits, and then its peak memory. It gives up once it cannot win."""
+    excess = peak_mb = 0
+    for route, limit in zip(routes, limits, strict=True):
+        try:
+            result = summary(route, policy)
+        except InputError:
+            return math.inf, math.inf
+        excess += sum(max(result[metric] - most, 0) for metric, most in limit.items())
+        peak_mb = max(peak_mb, result["peak_memory_mb"])
+        if (excess, peak_mb) > to_beat:
+            break
+    return excess, peak_mb
+
+
+def neighbour(values, choices, draw):
+    moved = dict(values)
+    for key in draw.sample([*choices], draw.choice([1, 1, 2, 3])):
+        step = draw.choice([-1, 1]) * draw.randint(1, max(len(choices[key]) // 7, 1))
+        moved[key] = choices[key][min(max(choices[key].index(values[key]) + step, 0), len(choices[key]) - 1)]
+    return moved
+
+
 def tune(world, platform, contestant, trials):
+    """A local search from the best point so far. Memory is nearly a sum over grids and levels, which suits it."""
     routes = tuning_routes(world, platform)
     limits = limits_on(routes)
-    policy_of, starts = CONTESTANTS[contestant]
-    kept = []
-
-    def cost(trial):
-        policy, peak_mb, excess = policy_of(trial), 0, 0
-        for route, limit in zip(routes, limits, strict=True):
-            try:
-                result = summary(route, policy)
-            except InputError:
-                return math.inf
-            peak_mb = max(peak_mb, result["peak_memory_mb"])
-            excess += sum(max(result[metric] - most, 0) for metric, most in limit.items())
-        if not excess:
-            kept.append((peak_mb, policy))
-        # A miss costs more the wider it is, which leads the search back to the limits.
-        return peak_mb * (1 + (0.05 + 0.1 * math.log1p(excess) if excess else 0))
-
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    study = optuna.create_study(
-        sampler=optuna.samplers.CmaEsSampler(x0=starts[1], sigma0=0.12, seed=1, popsize=10)
-    )
-    for start in starts:
-        study.enqueue_trial(start)
-    study.optimize(cost, trials)
-    return min(kept, key=lambda pair: pair[0])[1]
+    policy_of, choices, starts = CONTESTANTS[contestant]
+    draw, tried, best, best_cost = random.Random(1), [], starts[0], (math.inf, math.inf)
+    while len(tried) < trials:
+        values = starts[len(tried)] if len(tried) < len(starts) else neighbour(best, choices, draw)
+        if values in tried:
+            continue
+        tried.append(values)
+        if (found := cost(policy_of(values), routes, limits, best_cost)) <= best_cost:
+            best, best_cost = values, found
+    return policy_of(best)
 
 
 def judge(world, platform, policy):
@@ -107,8 +116,9 @@ def main():
             untuned, rival, ours = found.values()
             saved = 1 - ours["peak_memory_mb"] / rival["peak_memory_mb"]
             print(
-                f"{world} on {platform}: untuned {untuned['peak_memory_mb']:.0f} MB, tuned {describe(rival, untuned)}, "
-                f"adaptive {describe(ours, untuned)}, floor {ours['floor_mb']:.0f} MB: {saved:.0%} less (target {TARGET:.0%})",
+                f"{world} on {platform}: untuned {untuned['peak_memory_mb']:.0f} MB, "
+                f"tuned {describe(rival, untuned)}, adaptive {describe(ours, untuned)}, "
+                f"floor {ours['floor_mb']:.0f} MB: {saved:.0%} less (target {TARGET:.0%})",
                 flush=True,
             )
 

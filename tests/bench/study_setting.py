@@ -1,5 +1,6 @@
 """The worlds, routes and search spaces of the policy study."""
 
+import math
 import os
 from pathlib import Path
 
@@ -50,85 +51,119 @@ def judging_routes(world, platform):
     return [_draft(world, platform, seed, route) for seed, route in enumerate(routes, 11)]
 
 
-def _doubling(trial, name, low, high, step=1.0):
-    return 2 ** trial.suggest_float(f"log2_{name}", low, high, step=step)
+def _doubling(low, high, steps_each):
+    return [
+        round(low * 2 ** (step / steps_each), 2)
+        for step in range(round(math.log2(high / low) * steps_each) + 1)
+    ]
 
 
-def _cells(trial, grid):
+def _shapes(grids):
+    choices = {"cell": _doubling(16, 256, 3), "near": [1, 2, 4, 8, 16], "far": [1, 2, 4, 8, 16]}
+    return {f"{grid}_{key}": values for grid in grids for key, values in choices.items()}
+
+
+def _cells(values, grid):
     return {
-        "cell_size_m": round(_doubling(trial, f"{grid}_cell", 4, 8, 0.5)),
+        "cell_size_m": round(values[f"{grid}_cell"]),
         "proxies": {
-            "near": {
-                "cell_factor": int(_doubling(trial, f"{grid}_near_factor", 0, 3)),
-                "error_m": NEAR_ERROR_M,
-            },
-            "far": {"cell_factor": int(_doubling(trial, f"{grid}_far_factor", 0, 3)), "error_m": FAR_ERROR_M},
+            "near": {"cell_factor": values[f"{grid}_near"], "error_m": NEAR_ERROR_M},
+            "far": {"cell_factor": values[f"{grid}_far"], "error_m": FAR_ERROR_M},
         },
     }
 
 
-def rival(trial):
+def rival(values):
     """Each range is searched as a margin on the distance that the view needs, which helps the rival."""
-    split_m = _doubling(trial, "split", -1, 5, 0.5)
-    margins_m = [
-        trial.suggest_float(f"{level}_margin_m", 1, 400, log=True) for level in ("detail", "near", "far")
-    ]
-    far_share = trial.suggest_float("far_share", 0.5, 1, step=0.05)
     grids = {}
-    for name, largest_m in (("main", VIEW_M), ("small", split_m)):
-        grid = grids[name] = _cells(trial, name) | {"warmup_frames": 5}
-        grid["range_m"] = max(min(largest_m, NEAR_ERROR_M) * SEEN_FROM, FULL_WITHIN_M) + margins_m[0]
-        grid["proxies"]["near"]["range_m"] = min(largest_m, FAR_ERROR_M) * SEEN_FROM + margins_m[1]
-        grid["proxies"]["far"]["range_m"] = min(largest_m * SEEN_FROM, VIEW_M * far_share) + margins_m[2]
-    grids["small"]["max_size_m"] = split_m
-    budget = {
-        "max_loads": int(_doubling(trial, "max_loads", 0, 5)),
-        "activate_ms": trial.suggest_float("activate_ms", 1, 11),
-        "deactivate_ms": trial.suggest_float("deactivate_ms", 0.5, 5),
-    }
+    for name, largest_m in (("main", VIEW_M), ("small", values["split_m"])):
+        grid = grids[name] = _cells(values, name) | {"warmup_frames": 5}
+        near, far = grid["proxies"].values()
+        grid["range_m"] = (
+            max(min(largest_m, NEAR_ERROR_M) * SEEN_FROM, FULL_WITHIN_M) + values["detail_margin_m"]
+        )
+        near["range_m"] = min(largest_m, FAR_ERROR_M) * SEEN_FROM + values["near_margin_m"]
+        far["range_m"] = min(largest_m * SEEN_FROM, VIEW_M * values["far_share"]) + values["far_margin_m"]
+    grids["small"]["max_size_m"] = values["split_m"]
+    budget = {key: values[key] for key in ("max_loads", "activate_ms", "deactivate_ms")}
     return {"preset": "world-partition", "grids": grids, "budget": budget}
 
 
-def adaptive(trial):
-    small_m, large_m = _doubling(trial, "small", -1, 2.5, 0.5), _doubling(trial, "large", 3, 5, 0.5)
-    grids = {name: _cells(trial, name) for name in ("main", "large", "small")}
-    grids["small"]["max_size_m"] = small_m
-    grids["large"] |= {"min_size_m": small_m, "max_size_m": large_m}
-    settings = {
-        "margin_m": trial.suggest_float("margin_m", 1, 100, log=True),
-        "lookahead_s": trial.suggest_float("lookahead_s", 0, 2, step=0.1),
-    }
-    budget = {
-        "max_loads": int(_doubling(trial, "max_loads", 0, 5)),
-        "frame_share": trial.suggest_float("frame_share", 1, 1.45),
-    }
-    return {"preset": "adaptive", "grids": grids, "adaptive": settings, "budget": budget}
+BANDS = ("small", "medium", "large", "main")
 
 
-def _start(grids, cell):
+def adaptive(values):
+    grids = {name: _cells(values, name) for name in BANDS}
+    # A grid takes what no smaller one before it does.
+    for name in BANDS[:-1]:
+        grids[name]["max_size_m"] = values[f"{name}_below_m"]
     return {
-        f"log2_{grid}_{key}": value
-        for grid in grids
-        for key, value in (("cell", cell), ("near_factor", 2), ("far_factor", 2))
+        "preset": "adaptive",
+        "grids": grids,
+        "adaptive": {key: values[key] for key in ("margin_m", "lookahead_s")},
+        "budget": {key: values[key] for key in ("max_loads", "frame_share")},
     }
 
 
-# Each search starts from four points of the same shapes and margins, chosen by reasoning from the view.
-_RIVAL = {"log2_split": 3, "far_share": 1, "log2_max_loads": 2, "activate_ms": 7, "deactivate_ms": 1}
-_ADAPTIVE = {"log2_small": 2, "log2_large": 4, "lookahead_s": 0.5, "log2_max_loads": 2, "frame_share": 1.2}
-_SHAPES = [(5, 12), (5, 30), (6, 30), (6, 80)]
+def _starts(grids, fixed, margins):
+    """Both searches start from the same cells and margins, and from the same three places to split by size."""
+    return [
+        {f"{grid}_{key}": value for grid in grids for key, value in (("cell", cell), ("near", 4), ("far", 4))}
+        | fixed(size_m)
+        | margins(margin_m)
+        for cell, margin_m in ((32, 16), (64, 32), (64, 128))
+        for size_m in (4, 8, 16)
+    ]
+
+
+_MARGINS = _doubling(1, 512, 3)
+_LOADS = [1, 2, 4, 8, 16, 32]
+# For each policy: how values make it, the choices for each value, and the first trials.
 CONTESTANTS = {
     "world-partition": (
         rival,
-        [
-            _RIVAL
-            | _start(["main", "small"], cell)
-            | {"detail_margin_m": m + 10, "near_margin_m": 2 * m + 10, "far_margin_m": 4 * m + 10}
-            for cell, m in _SHAPES
-        ],
+        _shapes(["main", "small"])
+        | dict.fromkeys(["detail_margin_m", "near_margin_m", "far_margin_m"], _MARGINS)
+        | {
+            "split_m": _doubling(0.5, 32, 4),
+            "far_share": [step / 20 for step in range(10, 21)],
+            "max_loads": _LOADS,
+            "activate_ms": [*range(1, 12)],
+            "deactivate_ms": [0.5, 1, 2, 4],
+        },
+        _starts(
+            ["main", "small"],
+            lambda size_m: {
+                "split_m": size_m,
+                "far_share": 1,
+                "max_loads": 4,
+                "activate_ms": 7,
+                "deactivate_ms": 1,
+            },
+            lambda m: {"detail_margin_m": m, "near_margin_m": 2 * m, "far_margin_m": 4 * m},
+        ),
     ),
     "adaptive": (
         adaptive,
-        [_ADAPTIVE | _start(["main", "large", "small"], cell) | {"margin_m": m} for cell, m in _SHAPES],
+        _shapes(BANDS)
+        | {f"{name}_below_m": _doubling(0.5, 64, 4) for name in BANDS[:-1]}
+        | {
+            "margin_m": _MARGINS,
+            "lookahead_s": [step / 10 for step in range(21)],
+            "max_loads": _LOADS,
+            "frame_share": [1, 1.1, 1.2, 1.3, 1.4],
+        },
+        _starts(
+            BANDS,
+            lambda size_m: {
+                "small_below_m": size_m / 4,
+                "medium_below_m": size_m,
+                "large_below_m": size_m * 2,
+                "lookahead_s": 0.3,
+                "max_loads": 4,
+                "frame_share": 1.3,
+            },
+            lambda m: {"margin_m": m},
+        ),
     ),
 }

@@ -1,0 +1,18 @@
+BENCH_PROGRAMS := $(BUILD)/tests/bench/core_speed $(BUILD)/tests/bench/judge_speed.so
+
+.PHONY: bench policy-study
+bench: build $(BENCH_PROGRAMS)
+	@$(BUILD)/tests/bench/core_speed
+	@$(BIN)/python tests/bench/run_speed.py $(BUILD)/tests/bench/judge_speed.so
+
+policy-study: build .venv/.dev
+	$(BIN)/python tests/bench/policy_study.py
+	$(BIN)/python tests/bench/policy_fronts.py
+
+$(BUILD)/tests/bench/core_speed: tests/bench/core_speed.c $(BUILD)/libwayfar.a
+	@mkdir -p $(@D)
+	@$(COMPILE) -Itests $< $(BUILD)/libwayfar.a -lm -o $@
+
+$(BUILD)/tests/bench/judge_speed.so: tests/bench/judge_speed.c $(SIM_OBJECTS) $(LIB_OBJECTS)
+	@mkdir -p $(@D)
+	@$(COMPILE) -Isim -Itests -shared -Wl,-Bsymbolic $< $(SIM_OBJECTS) $(LIB_OBJECTS) $(HDF5_LIBS) -lm -pthread -o $@
