@@ -16,7 +16,7 @@ SIM_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find sim -name '*.c'))
 EXTENSION = analysis/wayfar/_native.abi3.so
 C_FILES = $(shell find lib sim scenarios tests docs -name '*.[ch]' 2>/dev/null)
 
-.PHONY: demo build libraries test test-python lint format install clean system-packages
+.PHONY: demo build libraries test test-python lint format docs install clean system-packages
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -43,6 +43,9 @@ format: .venv/.dev
 	clang-format -i $(C_FILES)
 	$(BIN)/ruff check --fix-only --quiet .
 	$(BIN)/ruff format --quiet .
+
+docs: build
+	$(BIN)/python docs/generate.py
 
 install: libraries
 	mkdir -p '$(DESTDIR)$(PREFIX)/include/wayfar' '$(DESTDIR)$(PREFIX)/lib/pkgconfig'

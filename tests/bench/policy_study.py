@@ -53,7 +53,7 @@ def neighbour(values, choices, draw):
 
 
 def tune(world, platform, contestant, trials):
-    """A local search from the best point so far. Memory is nearly a sum over grids and levels, which suits it."""
+    """A local search from the best point so far, which suits a cost that is nearly a sum over grids."""
     routes = tuning_routes(world, platform)
     limits = limits_on(routes)
     policy_of, choices, starts = CONTESTANTS[contestant]

@@ -10,9 +10,9 @@ import time
 from pathlib import Path
 
 import numpy as np
+from wayfar._native import ffi, lib
 
 import wayfar
-from wayfar._native import ffi, lib
 from wayfar.scenario.loading import Draft
 from wayfar.simulation.definition import platform_fields
 from wayfar.simulation.playing import play
@@ -25,7 +25,10 @@ SENDAI = {
     "sources.player.file": DATA / "sendai/drive.csv",
     "platform": {"preset": "ideal", "fps": 64},
     "policy.grids.main": {"cell_size_m": 512, "range_m": 400, "hysteresis_m": 50},
-    "policy.grids.main.proxies": {"near": {"range_m": 1200, "error_m": 1}, "far": {"range_m": 2500, "error_m": 4}},
+    "policy.grids.main.proxies": {
+        "near": {"range_m": 1200, "error_m": 1},
+        "far": {"range_m": 2500, "error_m": 4},
+    },
 }
 
 
@@ -46,7 +49,8 @@ def best_s(work, repeats=15):
 # A child's ru_maxrss starts from its parent's, so it reports its own peak.
 REPORTING = """
 import atexit, re, pathlib
-atexit.register(lambda: print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1]))
+status = pathlib.Path("/proc/self/status")
+atexit.register(lambda: print(re.search(r"VmHWM:\\s*(\\d+)", status.read_text())[1]))
 from wayfar.commands.main import main
 main()
 """
@@ -55,7 +59,9 @@ main()
 def command(*arguments):
     """Its wall time and peak memory."""
     started = time.perf_counter()
-    done = subprocess.run([sys.executable, "-c", REPORTING, *map(str, arguments)], capture_output=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", REPORTING, *map(str, arguments)], capture_output=True, check=True
+    )
     return time.perf_counter() - started, int(done.stdout.split()[-1]) * 1024
 
 
@@ -66,10 +72,22 @@ def address(pointer):
 def judging(library, scenario):
     setup, record = Simulator().prepare(scenario), wayfar.run(scenario)
     events, flipped = record.events, np.isin(record.events["kind"], ["show", "hide"])
-    cells = zip(*(events[key][flipped].tolist() for key in ("cell_x", "cell_y", "cell_z", "grid", "level", "promotion")), strict=True)
-    flips = np.column_stack([events["frame"][flipped], [lib.sim_partition_find(setup.partition, cell) for cell in cells]]).astype(np.int64)
+    cells = zip(
+        *(
+            events[key][flipped].tolist()
+            for key in ("cell_x", "cell_y", "cell_z", "grid", "level", "promotion")
+        ),
+        strict=True,
+    )
+    flips = np.column_stack(
+        [events["frame"][flipped], [lib.sim_partition_find(setup.partition, cell) for cell in cells]]
+    ).astype(np.int64)
     view, route_s = ffi.new("sim_view *", platform_fields(scenario)["view"]), record.frames["route_s"]
-    pointers = [*map(address, (setup.partition, setup.grids, view, setup.routes["player"].native)), route_s.ctypes.data, flips.ctypes.data]
+    pointers = [
+        *map(address, (setup.partition, setup.grids, view, setup.routes["player"].native)),
+        route_s.ctypes.data,
+        flips.ctypes.data,
+    ]
     replay = (ctypes.c_int64 * 8)(*pointers, len(route_s), len(flips))
 
     def outcome(indexed):
@@ -79,13 +97,23 @@ def judging(library, scenario):
 
     plain, indexed = min(outcome(False) for _ in range(2)), min(outcome(True) for _ in range(9))
     assert plain[:2] == indexed[:2], "the counts differ"
-    report("Sendai's pops and missing objects: testing every object over the index", plain[2] / indexed[2], ">=", 100)
+    report(
+        "Sendai's pops and missing objects: testing every object over the index",
+        plain[2] / indexed[2],
+        ">=",
+        100,
+    )
 
 
 def playing(name, scenario, folder):
     setup = Simulator().prepare(scenario)
     duration_s = play(setup)["duration_s"]
-    report(f"{name}: real time over a recorded run", duration_s / best_s(lambda: record_run(setup, folder / "run.h5")), ">=", 5000)
+    report(
+        f"{name}: real time over a recorded run",
+        duration_s / best_s(lambda: record_run(setup, folder / "run.h5")),
+        ">=",
+        5000,
+    )
     report(f"{name}: real time over a summary", duration_s / best_s(lambda: play(setup)), ">=", 10_000)
 
 
@@ -97,7 +125,16 @@ def larger_world(folder):
         setup_s.append(best_s(lambda scenario=scenario: Simulator().prepare(scenario), 2))
         setup = Simulator().prepare(scenario)
         frame_s.append(best_s(lambda setup=setup: play(setup)) / play(setup)["frames"])
-        peak.append(command("run", "city", "--no-report", "--out", folder / "world", *(f"--set={key}={value}" for key, value in change.items()))[1])
+        peak.append(
+            command(
+                "run",
+                "city",
+                "--no-report",
+                "--out",
+                folder / "world",
+                *(f"--set={key}={value}" for key, value in change.items()),
+            )[1]
+        )
     report("Ten times the area and objects: frame cost over the demo's", frame_s[1] / frame_s[0], "<=", 1.3)
     report("  set-up", setup_s[1] / setup_s[0], "<=", 12)
     report("  bytes for each further object, at the process's peak", (peak[1] - peak[0]) / 9e6, "<=", 128)
@@ -108,17 +145,39 @@ def longer_route(folder):
     paths = [there, (there + there[::-1]) * 5]
     setups = [Simulator().prepare(wayfar.load("city", {"sources.player.path": path})) for path in paths]
     times_s = [best_s(lambda setup=setup: record_run(setup, folder / "run.h5"), 5) for setup in setups]
-    peak = [command("run", "city", "--no-report", "--out", folder / "route", f"--set=sources.player.path={json.dumps(path)}")[1] for path in paths]
+    peak = [
+        command(
+            "run",
+            "city",
+            "--no-report",
+            "--out",
+            folder / "route",
+            f"--set=sources.player.path={json.dumps(path)}",
+        )[1]
+        for path in paths
+    ]
     report("A route ten times as long: time of a recorded run", times_s[1] / times_s[0], "<=", 11)
     report("  the process's peak memory", peak[1] / peak[0], "<=", 1.1)
 
 
 def sweeping(folder):
     grid = "policy.grids.main"
-    varied = {"cell_size_m": [64, 80, 96, 112, 128, 160, 192, 256, 384, 512], "range_m": range(128, 448, 32), "hysteresis_m": range(0, 80, 8)}
+    varied = {
+        "cell_size_m": [64, 80, 96, 112, 128, 160, 192, 256, 384, 512],
+        "range_m": range(128, 448, 32),
+        "hysteresis_m": range(0, 80, 8),
+    }
     flags = [f"--vary={grid}.{key}={','.join(map(str, values))}" for key, values in varied.items()]
-    wall_s = {jobs: command("sweep", "city", *flags, "--jobs", jobs, "--out", folder / f"sweep-{jobs}")[0] for jobs in (1, 2)}
-    report(f"A sweep of 1,000 points on two jobs ({wall_s[2]:.0f} s): real time over it", 1000 * 300 / wall_s[2], ">=", 5000)
+    wall_s = {
+        jobs: command("sweep", "city", *flags, "--jobs", jobs, "--out", folder / f"sweep-{jobs}")[0]
+        for jobs in (1, 2)
+    }
+    report(
+        f"A sweep of 1,000 points on two jobs ({wall_s[2]:.0f} s): real time over it",
+        1000 * 300 / wall_s[2],
+        ">=",
+        5000,
+    )
     report("  one job over two", wall_s[1] / wall_s[2], ">=", 1.7)
 
 

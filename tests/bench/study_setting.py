@@ -106,7 +106,7 @@ def adaptive(values):
 
 
 def _starts(grids, fixed, margins):
-    """Both searches start from the same cells and margins, and from the same three places to split by size."""
+    """Both searches start from the same cells, margins and places to split by size."""
     return [
         {f"{grid}_{key}": value for grid in grids for key, value in (("cell", cell), ("near", 4), ("far", 4))}
         | fixed(size_m)
