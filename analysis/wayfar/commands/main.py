@@ -6,6 +6,7 @@ import typer
 
 from wayfar.commands.calibrate import calibrate
 from wayfar.commands.check import check
+from wayfar.commands.compare import compare
 from wayfar.commands.console import tell
 from wayfar.commands.export import export
 from wayfar.commands.init import init
@@ -14,6 +15,8 @@ from wayfar.commands.interrupts import stopping_at_ctrl_c
 from wayfar.commands.live import live
 from wayfar.commands.report import report
 from wayfar.commands.run import run
+from wayfar.commands.sweep import sweep
+from wayfar.commands.tune import tune
 from wayfar.errors import InputError
 
 app = typer.Typer(
@@ -27,6 +30,9 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(check)
+app.command()(compare)
+app.command()(sweep)
+app.command()(tune)
 app.command()(report)
 app.command()(export)
 app.command()(inspect)

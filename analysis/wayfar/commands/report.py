@@ -17,8 +17,15 @@ def _draw_run(record: Path, stage: Path) -> None:
     write_run_report(Recorded(read_record(record), str(record)), stage)
 
 
+def _draw_study(results: Path, stage: Path) -> None:
+    from wayfar.report.study import write_study_report
+    from wayfar.studies.results import read_results
+
+    write_study_report(read_results(results), results.parent, stage)
+
+
 # For each kind of record, by its file's name: what draws its plots and report into a staged folder.
-_DRAWERS: dict[str, Callable[[Path, Path], None]] = {"run.h5": _draw_run}
+_DRAWERS: dict[str, Callable[[Path, Path], None]] = {"run.h5": _draw_run, "results.h5": _draw_study}
 
 
 def files_in(folder: Path) -> list[str]:

@@ -1,0 +1,40 @@
+"""wayfar compare"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wayfar.commands.options import Json, Out, PlatformName, ScenarioName, Settings
+from wayfar.studies.command_line import Jobs, Seeds, fixed_values, workspace
+
+
+def compare(
+    scenario: ScenarioName,
+    policies: Annotated[
+        list[str],
+        typer.Option(
+            "--policy",
+            metavar="NAME|FILE",
+            help="Give two or more; the rest are measured against the first. The scenario's own is: current.",
+        ),
+    ],
+    seeds: Seeds = 1,
+    jobs: Jobs = None,
+    platform: PlatformName = None,
+    settings: Settings = None,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Run policies on the same world, routes and seeds, and show how they differ."""
+    from wayfar.scenario.loading import Draft
+    from wayfar.studies.compare import compare as run_comparison
+    from wayfar.studies.results import strict_json
+
+    draft, fixed = Draft.read(scenario), fixed_values(settings, platform=platform)
+    with workspace("compare", out or Path("out", f"{draft.name}-compare"), jobs) as work:
+        study = run_comparison(
+            draft, fixed, policies, work.runner, work.folder, seeds=seeds, progress=work.progress
+        )
+        work.publish(study)
+    print(strict_json(study.rows) if as_json else work.text)

@@ -1,0 +1,85 @@
+"""Runs policies on the same world, routes and seeds, and says how they differ from the first."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean, stdev
+
+import numpy as np
+
+from wayfar.errors import InputError, naming
+from wayfar.metrics import metric_named
+from wayfar.scenario.loading import Draft
+from wayfar.studies.front import DEFAULT_AIMS
+from wayfar.studies.labels import repeat_command, short_names
+from wayfar.studies.results import Study, metrics_of, notes_of, record_path, row_of
+from wayfar.studies.runner import Job, Progress, Runner
+from wayfar.studies.sweep import mark_fronts, seed_of, seeded
+from wayfar.studies.vary import Point, at_point, points
+
+CURRENT = "current"  # as a policy's name: the scenario's own
+CONFIDENCE = 0.95
+
+
+def t_quantile(freedom: int) -> float:
+    """Student's t for CONFIDENCE, two-sided."""
+    # With t = sqrt(freedom) tan(a), the density of a is cos(a)^(freedom - 1), on a finite interval.
+    edges = np.linspace(0, math.pi / 2, 100_001)
+    shares = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))
+    return math.sqrt(freedom) * math.tan(np.interp(CONFIDENCE * shares[-1], shares, edges[1:]))
+
+
+@dataclass(frozen=True)
+class Difference:
+    mean: float
+    margin: float | None  # half the confidence interval; None with one seed
+    verdict: str
+
+
+def difference(metric: str, base: Sequence[float], other: Sequence[float]) -> Difference:
+    """Paired by seed, so that what a seed does to both policies cancels."""
+    changes = [after - before for before, after in zip(base, other, strict=True)]
+    mean, count = fmean(changes), len(changes)
+    margin = t_quantile(count - 1) * stdev(changes) / math.sqrt(count) if count > 1 else None
+    if abs(mean) <= (margin or 0):
+        return Difference(mean, margin, "same" if margin is None else "no clear difference")
+    if worse := metric_named(metric).worse:
+        return Difference(mean, margin, "worse" if mean * worse > 0 else "better")
+    return Difference(mean, margin, "higher" if mean > 0 else "lower")
+
+
+def compare(
+    draft: Draft,
+    fixed: Point,
+    policies: Sequence[str],
+    runner: Runner,
+    records: Path,
+    *,
+    seeds: int = 1,
+    progress: Progress = lambda share: None,
+) -> Study:
+    """`fixed` is set over every policy. `records` gets the record of each one's first seed."""
+    if len(policies) < 2:
+        raise InputError(f"expected --policy at least twice; the scenario's own is named {CURRENT}")
+    points({"--policy": [*policies]}, seeds)
+    jobs: list[Job] = []
+    names: list[str] = []
+    for name, policy in zip(short_names(policies), policies, strict=True):
+        values = fixed if policy == CURRENT else {"policy": policy} | fixed
+        with naming(f"--policy {policy}"):
+            at_point(draft, values).resolve()
+        for offset, each in enumerate(seeded(draft, values, seeds)):
+            jobs.append(Job(draft, each, record=None if offset else record_path(records, len(jobs))))
+            names.append(name)
+    outcomes = runner.run(jobs, progress)
+    if all(outcome.error for outcome in outcomes):
+        raise InputError(outcomes[0].error)
+    rows = [
+        row_of({"policy": name}, draft.name, seed_of(draft, job.values), outcome)
+        | {"pareto": False, "command": repeat_command(draft.origin, job.values)}
+        for name, job, outcome in zip(names, jobs, outcomes, strict=True)
+    ]
+    study = Study("compare", ["policy"], metrics_of(outcomes), [*DEFAULT_AIMS], notes_of(outcomes), rows)
+    mark_fronts(study)
+    return study

@@ -1,0 +1,62 @@
+"""Keys, values, metrics and scenarios as people read them, and the command that repeats a run."""
+
+import shlex
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from wayfar.metrics import metric_named
+from wayfar.studies.vary import SECTIONS
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def toml_text(value: Any) -> str:
+    if is_number(value):
+        return repr(value)
+    inline = tomlkit.array()
+    inline.append(value)
+    return inline.as_string()[1:-1]
+
+
+def value_text(value: Any) -> str:
+    if isinstance(value, str | None):
+        return value or ""
+    return str(value).lower() if isinstance(value, bool) else toml_text(value).removesuffix(".0")
+
+
+def _shortened(names: Sequence[str], shorts: Sequence[str]) -> list[str]:
+    uses = Counter(shorts)
+    return [short if uses[short] == 1 else name for name, short in zip(names, shorts, strict=True)]
+
+
+def short_keys(keys: Sequence[str]) -> list[str]:
+    """The last part of each, or the last two, where that tells it from the rest."""
+    pairs = _shortened(keys, [".".join(key.split(".")[-2:]) for key in keys])
+    return _shortened(pairs, [key.removesuffix(".preset").rpartition(".")[2] for key in keys])
+
+
+def short_names(files: Sequence[str]) -> list[str]:
+    """The stem of each, where that tells it from the rest. One that is given twice gets a number."""
+    names = _shortened(files, [Path(file).stem for file in files])
+    return [
+        f"{name} ({names[:at].count(name) + 1})" if name in names[:at] else name
+        for at, name in enumerate(names)
+    ]
+
+
+def metric_label(name: str) -> str:
+    """Names end in their unit, so only a cause needs one added."""
+    return f"{name} ({metric_named(name).unit})" if "." in name else name
+
+
+def repeat_command(scenario: str, values: Mapping[str, Any]) -> str:
+    words = ["wayfar", "run", scenario]
+    for key, value in values.items():
+        words += [f"--{key}", str(value)] if key in SECTIONS else ["--set", f"{key}={toml_text(value)}"]
+    return shlex.join(words)

@@ -1,0 +1,55 @@
+"""Workers on this machine. Each lane is a pool of one, so that a crash takes no other work with it."""
+
+import multiprocessing
+import os
+import signal
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from functools import cache
+
+from wayfar.studies.kit import Kit, Needed
+from wayfar.studies.lifeline import hold
+from wayfar.studies.worker import Outcome, Task, Worker
+
+_worker = cache(Worker)
+
+
+def _run(kit: Kit, tasks: Sequence[Task]) -> list[Outcome]:
+    return _worker(kit).run(tasks)
+
+
+class Processes:
+    def __init__(self, kit: Kit, lanes: int | None) -> None:
+        self.lanes = lanes or os.cpu_count() or 1
+        self._kit = kit
+        # Not a plain fork, since this process has threads.
+        self._context = multiprocessing.get_context("forkserver")
+        self._their_end, self._our_end = self._context.Pipe(duplex=False)
+        self._executors: dict[int, ProcessPoolExecutor] = {}
+
+    def supply(self, files: Iterable[Needed]) -> None:
+        """These workers share the disk."""
+
+    def submit(self, lane: int, tasks: Sequence[Task]) -> Future[list[Outcome]]:
+        if lane not in self._executors:
+            self._executors[lane] = ProcessPoolExecutor(1, self._context, hold, (self._their_end,))
+        # A terminal sends Ctrl-C to workers too. They inherit this mask, and leave it to their parent.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            return self._executors[lane].submit(_run, self._kit, tasks)
+        except BrokenProcessPool:
+            self._executors.pop(lane).shutdown()
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        return self.submit(lane, tasks)
+
+    def outcomes(self, future: Future[list[Outcome]]) -> list[Outcome]:
+        """None if the worker died."""
+        return [] if isinstance(future.exception(), BrokenProcessPool) else future.result()
+
+    def close(self) -> None:
+        self._our_end.close()
+        for executor in self._executors.values():
+            executor.shutdown()
+        self._their_end.close()

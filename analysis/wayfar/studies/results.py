@@ -1,0 +1,138 @@
+"""A study's results, and their files: results.csv for spreadsheets, and results.h5 to draw from."""
+
+import json
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import h5py
+import numpy as np
+
+from wayfar.errors import InputError
+from wayfar.export.spreadsheet import write_csv
+from wayfar.metrics import metric_named
+from wayfar.studies.labels import is_number, value_text
+from wayfar.studies.vary import Point
+from wayfar.studies.worker import Outcome
+
+FORMAT_VERSION = 1
+RESULTS_FILE, CSV_FILE, BEST_FILE, RUNS_FOLDER = "results.h5", "results.csv", "best.toml", "runs"
+KINDS = ("compare", "sweep", "tune")
+Row = dict[str, Any]  # by column; a run that failed has no metrics
+
+
+@dataclass(frozen=True)
+class Study:
+    kind: str  # one of KINDS
+    keys: list[str]  # those varied
+    metrics: list[str]  # all that any run has
+    aims: list[str]  # the metrics of the Pareto front
+    notes: list[str]
+    rows: list[Row]
+    details: dict[str, Any] = field(default_factory=dict)  # the kind's own, as JSON can hold it
+
+    @property
+    def columns(self) -> list[str]:
+        first = dict.fromkeys([*self.keys, "scenario", "seed", *self.metrics])
+        return [*first | dict.fromkeys(name for row in self.rows for name in row)]
+
+    def distinct(self, column: str) -> list[Any]:
+        return [*{value_text(row.get(column)): row.get(column) for row in self.rows}.values()]
+
+
+def row_of(values: Point, scenario: str, seed: int, outcome: Outcome) -> Row:
+    failed = [metric for metric, passed in outcome.gates.items() if not passed]
+    return {
+        **values,
+        "scenario": scenario,
+        "seed": seed,
+        **outcome.metrics,
+        "gates": "fail" if failed else "pass" if outcome.gates else "",
+        "failed_gates": " ".join(failed),
+        "error": outcome.error,
+    }
+
+
+def metrics_of(outcomes: Iterable[Outcome]) -> list[str]:
+    return [*dict.fromkeys(name for outcome in outcomes for name in outcome.metrics)]
+
+
+def notes_of(outcomes: Iterable[Outcome]) -> list[str]:
+    return [*dict.fromkeys(note for outcome in outcomes for note in outcome.notes)]
+
+
+def record_path(folder: Path, row_index: int) -> Path:
+    return folder / RUNS_FOLDER / f"{row_index + 1}.h5"
+
+
+def strict_json(value: Any) -> str:
+    """JSON has no infinity, so that is the text "inf", as in TOML."""
+    loose = json.dumps(value, default=str)
+    return json.dumps(json.loads(loose, parse_constant=lambda word: str(float(word))), indent=2)
+
+
+def _cell(value: Any) -> Any:
+    return value if is_number(value) else value_text(value)
+
+
+def _stored(values: list[Any]) -> Any:
+    if all(isinstance(value, bool) for value in values):
+        return np.array(values)
+    if all(isinstance(value, int) and abs(value) < 2**63 for value in values):
+        return np.array(values, np.int64)
+    if all(value is None or is_number(value) for value in values):
+        return np.array(values, float)
+    texts = [value_text(value).replace("\0", " ").encode(errors="replace") for value in values]
+    return np.array(texts, h5py.string_dtype())
+
+
+def write_results(study: Study, folder: Path) -> None:
+    columns = study.columns
+    write_csv(folder / CSV_FILE, columns, ([_cell(row.get(name)) for name in columns] for row in study.rows))
+    with h5py.File(folder / RESULTS_FILE, "w") as file:
+        for name in columns:
+            values = _stored([row.get(name) for row in study.rows])
+            dataset = file.create_dataset(f"rows/{quote(name, safe='')}", data=values, track_times=False)
+            dataset.attrs["unit"] = metric_named(name).unit if name in study.metrics else ""
+        file.attrs["study"] = json.dumps(
+            {name: value for name, value in vars(study).items() if name != "rows"}
+        )
+        file.attrs["columns"] = json.dumps(columns)
+        file.attrs["format_version"] = FORMAT_VERSION
+
+
+def _read(file: Any) -> Study:
+    columns = {}
+    for name in json.loads(file.attrs["columns"]):
+        dataset = file["rows"][quote(name, safe="")]
+        columns[name] = (dataset.asstr() if dataset.dtype == object else dataset)[:].tolist()
+    rows = [
+        {
+            name: value
+            for name, value in zip(columns, values, strict=True)
+            if not (isinstance(value, float) and math.isnan(value))
+        }
+        for values in zip(*columns.values(), strict=True)
+    ]
+    study = Study(rows=rows, **json.loads(file.attrs["study"]))
+    if study.kind not in KINDS:
+        raise ValueError(study.kind)
+    return study
+
+
+def read_results(path: Path) -> Study:
+    try:
+        with h5py.File(path, "r") as file:
+            if (version := file.attrs["format_version"]) <= FORMAT_VERSION:
+                return _read(file)
+    except (OSError, RuntimeError):
+        raise InputError(f"{path}: it is cut short, damaged, or not an HDF5 file") from None
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"{path}: it is not the whole results of compare, sweep or tune") from None
+    raise InputError(
+        f"{path}: its format, {version}, is newer than the {FORMAT_VERSION} "
+        "that this wayfar reads; upgrade wayfar"
+    )

@@ -1,0 +1,132 @@
+"""Runs many scenarios: in parallel, each at most once, and with the same outcomes however they are spread."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+from wayfar.errors import InputError
+from wayfar.scenario.loading import Draft
+from wayfar.simulation.grids import partition_key
+from wayfar.simulation.world import world_seed
+from wayfar.studies.dispatch import Pool, dispatch
+from wayfar.studies.journal import Journal
+from wayfar.studies.kit import Kit, Needed, build_id, named_files, needed_files
+from wayfar.studies.processes import Processes
+from wayfar.studies.vary import Point, at_point
+from wayfar.studies.worker import Outcome, Task
+
+Progress = Callable[[float], None]  # gets the share that is done
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Job:
+    draft: Draft
+    values: Point = field(default_factory=dict)  # set on the draft
+    route: str | None = None  # one of FRESH_ROUTES, in place of the scenario's own
+    record: Path | None = None  # where its run.h5 goes; without one only the summary is kept
+
+
+class Runner:
+    """A context manager. Workers import the main script, which so needs `if __name__ == "__main__"`.
+
+    `jobs` is the runs at once, by default one for each processor. `scheduler` is a Dask cluster's address.
+    With `out`, finished runs are kept in that folder, and a later Runner reuses them.
+    """
+
+    def __init__(
+        self,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        out: Path | None = None,
+        kit: Kit | None = None,
+    ) -> None:
+        self._jobs, self._scheduler, self._kit = jobs, scheduler, kit or Kit()
+        self._journal = Journal(out)
+        self._files = {Needed(path) for path in self._kit.files}
+        self._identity = repr(
+            (build_id(), self._kit, [Needed(path).fingerprint() for path in self._kit.files])
+        )
+        self._input_digests: dict[str, str] = {}
+        self._pool: Pool | None = None
+        self._exits = ExitStack()
+        self._played: set[str] = set()
+        self.resumed: set[str] = set()  # the keys of runs that an earlier Runner finished
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        with self._exits:
+            self._journal.save() if failure else self._journal.compact()
+
+    def _opened_pool(self) -> Pool:
+        if self._pool is None:
+            if self._scheduler is None:
+                self._pool = Processes(self._kit, self._jobs)
+            else:
+                from wayfar.studies.cluster import Cluster  # Dask is an extra
+
+                self._pool = Cluster(self._kit, self._jobs, self._scheduler)
+            self._exits.callback(self._pool.close)
+        self._pool.supply(self._files)
+        return self._pool
+
+    def _task(self, job: Job) -> tuple[Task, str]:
+        """With a rank that is equal for tasks which share a partition, and near for those of one world."""
+        scenario = at_point(job.draft, job.values).resolve()
+        tree = scenario.model_dump(exclude_none=True)
+        named, objects = named_files(tree), scenario.world.objects
+        if (inputs := repr((named, objects))) not in self._input_digests:
+            try:
+                prints = {file: file.fingerprint() for file in needed_files(named, objects)}
+            except OSError as error:
+                raise InputError(f"{error.filename}: {error.strerror}") from None
+            self._files |= prints.keys()
+            self._input_digests[inputs] = _digest(*prints.values())
+        text = json.dumps(tree)
+        key = _digest(self._identity, self._input_digests[inputs], text, job.route)
+        rank = _digest(objects, world_seed(scenario)) + _digest(partition_key(scenario))
+        return Task(key, scenario.origin, text, job.route, job.record is not None), rank
+
+    def run(self, jobs: Iterable[Job], progress: Progress = lambda share: None) -> list[Outcome]:
+        """In the order of `jobs`. One that is bad or crashes has an error, and the rest go on."""
+        outcomes: list[Outcome] = []
+        ranks: dict[Task, str] = {}
+        askers: dict[Task, list[tuple[int, Path | None]]] = {}
+        for index, job in enumerate(jobs):
+            try:
+                task, rank = self._task(job)
+            except InputError as error:
+                outcomes.append(Outcome(error=str(error)))
+                continue
+            known = None if task.recorded else self._journal.get(task.key)
+            outcomes.append(known or Outcome())
+            if known is None:
+                ranks[task] = rank
+                askers.setdefault(task, []).append((index, job.record))
+            elif task.key not in self._played:
+                self.resumed.add(task.key)
+        if not ranks:
+            return outcomes
+        ordered = sorted(ranks, key=ranks.__getitem__)
+        for done, (task, answer) in enumerate(dispatch(self._opened_pool(), ordered), 1):
+            outcome = replace(answer, record=b"")
+            for index, path in askers[task]:
+                outcomes[index] = outcome
+                if path and answer.record:
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.write_bytes(answer.record)
+            # An error may be the machine's, so it is tried again next time.
+            if not outcome.error:
+                self._journal.add(task.key, outcome)
+                self._played.add(task.key)
+            progress(done / len(ordered))
+        return outcomes

@@ -1,0 +1,116 @@
+"""Plays tasks, in a process of this machine or of a cluster."""
+
+import json
+import tempfile
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from wayfar.errors import InputError
+from wayfar.gates import judge
+from wayfar.metrics import flattened
+from wayfar.scenario.loading import input_paths
+from wayfar.schema.scenario import Scenario
+from wayfar.simulation.playing import Options, Setup, play
+from wayfar.simulation.simulator import Simulator
+from wayfar.studies.fresh_routes import on_fresh_route
+from wayfar.studies.kit import Kit
+
+# A worker answers about this often: seldom enough to cost little, and often enough for progress.
+_BATCH_S = 0.25
+
+
+@dataclass(frozen=True)
+class Task:
+    key: str  # equal keys give equal outcomes
+    origin: str
+    scenario: str  # as JSON, fully resolved
+    route: str | None
+    recorded: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A run's metrics, or else the error that it met."""
+
+    metrics: dict[str, float] = field(default_factory=dict)
+    error: str = ""
+    gates: dict[str, bool] = field(default_factory=dict)  # whether each passed
+    notes: list[str] = field(default_factory=list)
+    assumed_share: float = 0  # of the objects' bytes
+    record: bytes = field(default=b"", repr=False)  # a run.h5, on its way from the worker
+
+
+class Worker:
+    """`root`, on a cluster, is the folder under which the worker has a copy of each file."""
+
+    def __init__(self, kit: Kit, root: Path | None = None) -> None:
+        self._kit, self._root = kit, root
+        self._simulator = Simulator()
+        # A cluster's threads share worlds and partitions, but neither their cache nor HDF5 is thread-safe.
+        self._lock = threading.Lock()
+        self.dismissed = False
+
+    def local(self, path: Path) -> Path:
+        return self._root / path.relative_to(path.anchor) if self._root else path
+
+    @cached_property
+    def _options(self) -> Options:
+        return replace(self._kit.options(self.local), progress=self._stop_if_dismissed)
+
+    def _stop_if_dismissed(self, _share: float) -> None:
+        if self.dismissed:
+            raise InterruptedError
+
+    def _prepare(self, task: Task) -> Setup:
+        tree = json.loads(task.scenario)
+        scenario = as_named = Scenario.model_validate(tree)
+        if self._root:
+            for table, key in input_paths(tree):
+                table[key] = str(self.local(Path(table[key])))
+            scenario = Scenario.model_validate(tree)
+        scenario._origin = as_named._origin = task.origin
+        with self._lock:
+            setup = replace(self._simulator.prepare(scenario), scenario=as_named)
+        return on_fresh_route(setup, task.route) if task.route else setup
+
+    def _play(self, task: Task) -> Outcome:
+        setup, record = self._prepare(task), b""
+        if task.recorded:
+            from wayfar.simulation.recording import record_run  # h5py is slow to import
+
+            with self._lock, tempfile.NamedTemporaryFile() as file:
+                summary = record_run(setup, Path(file.name), self._options)
+                record = Path(file.name).read_bytes()
+        else:
+            summary = play(setup, self._options)
+        table = setup.world.table
+        return Outcome(
+            flattened(summary),
+            gates={verdict.metric: verdict.passed for verdict in judge(setup.scenario.gates, summary)},
+            notes=setup.notes,
+            assumed_share=table.assumed_bytes / int(table.bytes.sum())
+            if table and table.assumed_bytes
+            else 0,
+            record=record,
+        )
+
+    def _attempt(self, task: Task) -> Outcome:
+        try:
+            return self._play(task)
+        except InputError as error:
+            return Outcome(error=str(error).replace(str(self._root or ""), ""))
+        except Exception as error:
+            return Outcome(error=f"crashed: {error!r}")
+
+    def run(self, tasks: Sequence[Task]) -> list[Outcome]:
+        """The outcomes of the first few tasks, and at least one."""
+        outcomes, deadline = [], time.monotonic() + _BATCH_S
+        for task in tasks:
+            outcomes.append(self._attempt(task))
+            if time.monotonic() > deadline:
+                break
+        return outcomes

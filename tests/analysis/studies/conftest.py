@@ -1,0 +1,84 @@
+import csv
+import multiprocessing
+import shlex
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from wayfar.commands.main import main
+
+# Spares each of the many short-lived workers its imports.
+multiprocessing.set_forkserver_preload(
+    ["wayfar.studies.processes", "wayfar.readers.inputs", "wayfar.simulation.recording"]
+)
+
+TOWN = """
+[world.objects]
+file = "town.csv"
+
+[sources.player]
+file = "drive.csv"
+
+[platform]
+preset = "hdd"
+
+[policy.grids.main]
+cell_size_m = 100
+range_m = 300
+
+[view]
+distance_m = 400
+
+[gates]
+peak_memory_mb = { max = 25 }
+"""
+
+
+@pytest.fixture
+def town(tmp_path, monkeypatch):
+    """A square kilometre of 400 houses of assumed bytes, and a drive through it, in the current folder."""
+    houses = "".join(
+        f"{x},{y},0,{2 + (x + 3 * y) % 7}\n" for x in range(0, 1000, 50) for y in range(0, 1000, 50)
+    )
+    (tmp_path / "town.csv").write_text("x,y,z,size\n" + houses)
+    (tmp_path / "drive.csv").write_text("t,x,y,z\n0,100,200,2\n15,700,200,2\n25,700,600,2\n")
+    (tmp_path / "town.toml").write_text(TOWN)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@dataclass
+class Done:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def wayfar(monkeypatch, capsys):
+    """Runs a command line in this process."""
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["wayfar", *shlex.split(line.removeprefix("wayfar "))])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return Done(ended.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def rows_in():
+    return lambda folder: [*csv.DictReader(Path(folder, "results.csv").read_text().splitlines())]
+
+
+@pytest.fixture
+def files_in():
+    """The content of each visible file under a folder."""
+    return lambda folder: {
+        name: path.read_bytes()
+        for path in Path(folder).rglob("*")
+        if path.is_file() and not (name := str(path.relative_to(folder))).startswith(".")
+    }

@@ -1,0 +1,65 @@
+import json
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from wayfar.scenario.loading import Draft
+from wayfar.studies.runner import Job, Runner
+
+distributed = pytest.importorskip("distributed")
+RANGE = "policy.grids.main.range_m"
+PRIVATE = ["--host", "127.0.0.1", "--no-dashboard"]
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """A scheduler's address, and its two worker processes."""
+    folder = tmp_path_factory.mktemp("cluster")
+    shared = ["--scheduler-file", "scheduler.json", *PRIVATE, "--dashboard-address", "127.0.0.1:0"]
+    with ExitStack() as exits:
+
+        def start(program, *options):
+            line = [sys.executable, "-m", f"distributed.cli.dask_{program}", *shared, *options]
+            process = exits.enter_context(subprocess.Popen(line, cwd=folder, stderr=subprocess.DEVNULL))
+            exits.callback(process.kill)
+            return process
+
+        start("scheduler", "--port", "0")
+        workers = [
+            start("worker", "--no-nanny", "--nthreads", "2", "--local-directory", ".") for _ in range(2)
+        ]
+        with distributed.Client(scheduler_file=str(folder / "scheduler.json"), timeout=60) as client:
+            client.wait_for_workers(2, 60)
+            address = client.scheduler.address
+        yield address, workers
+
+
+def test_workers_need_no_shared_disk(town, wayfar, cluster, files_in):
+    # This path leads to the current folder of whichever process follows it, so no worker can.
+    Path("tiles.json").write_text(json.dumps([{"x": 100, "y": 200, "size": 50, "file": "tile.bin"}]))
+    Path("tile.bin").write_bytes(bytes(5000))
+    worlds = "--vary world.objects.file=/proc/self/cwd/town.csv,/proc/self/cwd/tiles.json"
+    line = f"sweep /proc/self/cwd/town.toml {worlds} --vary {RANGE}=100,200 --keep-runs"
+    assert "failed" not in wayfar(f"{line} --scheduler {cluster[0]} --out far").err
+    wayfar(f"{line} --jobs 1 --out near")
+    assert files_in("far") == files_in("near") != {}
+
+
+def test_tune_on_a_cluster(town, wayfar, cluster):
+    line = "tune town.toml --minimize peak_memory_mb --trials 4 --json --jobs 1"
+    assert wayfar(f"{line} --scheduler {cluster[0]} --out far").out == wayfar(f"{line} --out near").out
+    assert "--scheduler nonsense://x" in wayfar(f"{line} --scheduler nonsense://x").err
+
+
+def test_a_worker_killed_midway_loses_nothing(town, cluster):
+    address, workers = cluster
+    jobs = [Job(Draft.read("town.toml"), {RANGE: range_m}) for range_m in range(100, 300)]
+    with Runner(scheduler=address) as runner:
+        far = runner.run(jobs, lambda share: share > 0.1 and workers[0].kill())
+    assert workers[0].wait(30) == -9
+    with Runner(1) as runner:
+        assert far == runner.run(jobs)
+    assert not any(outcome.error for outcome in far)

@@ -1,0 +1,131 @@
+import importlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from wayfar.errors import InputError
+from wayfar.scenario.loading import Draft
+from wayfar.studies import runner as runner_module
+from wayfar.studies.kit import Kit
+from wayfar.studies.runner import Job, Runner
+
+RANGE = "policy.grids.main.range_m"
+
+
+def run(ranges, **options):
+    with Runner(1, out=Path("o"), **options) as runner:
+        outcomes = runner.run(Job(Draft.read("town.toml"), {RANGE: each}) for each in ranges)
+    return outcomes, len(runner.resumed)
+
+
+def test_runs_are_reused_only_while_nothing_changed(town, monkeypatch):
+    first, resumed = run([100, 200])
+    assert resumed == 0
+    again, resumed = run([200, 100, 300])
+    assert (again[1::-1], resumed) == (first, 2)
+
+    Path("drive.csv").write_text(Path("drive.csv").read_text().replace("600", "900"))
+    changed, resumed = run([100])
+    assert resumed == 0
+    assert changed[0] != first[0]
+    Path("town.toml").write_text(Path("town.toml").read_text().replace("hdd", "nvme"))
+    assert [run([100])[1], run([100])[1]] == [0, 1]
+    monkeypatch.setattr(runner_module, "build_id", lambda: "another")
+    assert run([100])[1] == 0
+
+    next(Path("o/.wayfar-resume").glob("*.json")).write_text("{")
+    with pytest.raises(InputError, match="damaged"):
+        run([100])
+
+
+def test_tiles_and_the_kits_files_are_in_the_key(town):
+    Path("tiles.json").write_text(json.dumps([{"x": 100, "y": 200, "size": 50, "file": "tile.bin"}]))
+    Path("town.toml").write_text(Path("town.toml").read_text().replace("town.csv", "tiles.json"))
+    Path("extra").write_text("a")
+    kit = Kit((Path("extra").absolute(),))
+    Path("tile.bin").write_bytes(bytes(1000))
+    small, _ = run([100], kit=kit)
+    Path("tile.bin").write_bytes(bytes(2000))
+    large, _ = run([100], kit=kit)
+    assert large[0].metrics["read_mb"] - small[0].metrics["read_mb"] == pytest.approx(0.001)
+    Path("extra").write_text("b")
+    assert run([100], kit=kit)[1] == 0
+
+
+FRAGILE = """
+import os, pathlib
+from wayfar.simulation.playing import Options
+from wayfar.studies.kit import Kit
+
+def platform(scenario, recorder):
+    range_m = scenario.policy.grids["main"].range_m
+    if range_m == 200:
+        os.abort()
+    if range_m == 400 and not os.path.exists("killed"):
+        pathlib.Path("killed").touch()
+        os.kill(os.getpid(), 9)
+    return 1 / 0 if range_m == 500 else Options().platform(scenario, recorder)
+
+class Fragile(Kit):
+    def options(self, local):
+        return Options() if os.path.exists("mended") else Options(platform=platform)
+"""
+
+
+def test_a_point_that_aborts_its_worker_is_marked_alone(town, monkeypatch):
+    Path("fragile.py").write_text(FRAGILE)
+    monkeypatch.syspath_prepend(town)
+    ranges, kit = [400, 100, 200, 300, 500], importlib.import_module("fragile").Fragile()
+    errors = [outcome.error for outcome in run(ranges, kit=kit)[0]]
+    assert [bool(error) for error in errors] == [False, False, True, False, True]
+    assert "its worker died" in errors[2]
+    assert "ZeroDivisionError" in errors[4]
+    Path("mended").touch()
+    outcomes, resumed = run(ranges, kit=kit)
+    assert resumed == 3
+    assert not any(outcome.error for outcome in outcomes)
+
+
+def wait_until(condition):
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.01)
+    pytest.fail("it never happened")
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_sweep_leaves_no_worker_and_resumes(town, wayfar, how):
+    # The last two points would each take minutes.
+    line = [
+        sys.executable,
+        "-m",
+        "wayfar",
+        "sweep",
+        "town.toml",
+        "--out",
+        "o",
+        "--jobs",
+        "2",
+        "--set",
+        "platform.fps=10",
+    ]
+    vary = ["--set", "view.missing_every=1", "--vary", "duration_s=1..40:1,9000000,9000001"]
+    with subprocess.Popen([*line, *vary], stderr=subprocess.PIPE, text=True, start_new_session=True) as sweep:
+        try:
+            wait_until(lambda: any(Path("o/.wayfar-resume").glob("*.json")))
+            # A terminal interrupts the whole group, but a kill takes only the parent.
+            (os.killpg if how == signal.SIGINT else os.kill)(sweep.pid, how)
+            # Workers hold the same pipe, so it ends only once they all have.
+            err = sweep.communicate(timeout=30)[1]
+        finally:
+            sweep.kill()
+    assert "Traceback" not in err
+    assert not Path("o/results.csv").exists()
+    assert "resumed" in wayfar(" ".join([*line[3:], *vary[:-1], "duration_s=1..40:1"])).err
