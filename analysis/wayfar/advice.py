@@ -169,6 +169,9 @@ def advise(run: Recorded, most: int = 2) -> list[Advice]:
     found = sorted(
         filter(None, (rule(run) for rule in _RULES)), key=lambda advice: advice.metric not in failed
     )
+    # Two findings with one remedy are one limit.
+    remedies = [advice.flags or advice.finding for advice in found]
+    found = [advice for index, advice in enumerate(found) if remedies.index(remedies[index]) == index]
     return found[:most] or [
         Advice("Nothing limits this run: it has no hitches, and next to nothing is missing.")
     ]

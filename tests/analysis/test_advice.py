@@ -76,6 +76,12 @@ def test_a_failed_gate_goes_first():
     assert advise(recorded(changes, {"gates.missing_object_s.max": 0}))[0].metric == "missing_object_s"
 
 
+def test_one_remedy_is_given_once():
+    run = recorded(NEAR_SIGHTED, {"platform.stages.read.mb_per_s": 2, "policy.budget.block_ratio": 0.3})
+    assert run.summary["stalls"] and run.summary["missing_object_s"] > 1
+    assert [advice.metric for advice in advise(run)] == ["stall_s"]
+
+
 def test_a_clean_run_gets_no_key():
     (advice,) = advise(recorded(NEAR_SIGHTED))
     assert advice.finding.startswith("Nothing limits")

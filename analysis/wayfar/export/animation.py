@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from wayfar.metrics import readable
 from wayfar.plots import style
 from wayfar.plots.cell_states import CellPainter
 from wayfar.plots.gnuplot import Panel, quoted, run_gnuplot
@@ -23,7 +24,7 @@ def _picture(run: Recorded, painter: CellPainter, frame: int, since: int) -> lis
     )
     panel.set(
         f"label {quoted(heading)} at graph 0,1 offset 0,0.9",
-        f"label {quoted(f'{2 * reach_m / 1000:,.1f} km across')} at graph 1,0 offset 2,0.7",
+        f"label {quoted(f'{readable(2 * reach_m / 1000)} km wide')} at graph 1,0 offset 2,0.7",
     )
     edges = {"l": 8 / (_SIDE + _LEGEND), "r": (_SIDE - 8) / (_SIDE + _LEGEND)}
     edges |= {"b": 8 / (_SIDE + _HEADER), "t": (_SIDE - 8) / (_SIDE + _HEADER)}

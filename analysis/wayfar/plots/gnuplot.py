@@ -53,8 +53,10 @@ def rows_text(columns: Sequence[ArrayLike]) -> str:
 
 
 def run_gnuplot(script: str) -> bytes:
+    # Given as a file, the script is read in blocks; as plain input, a byte at a time.
+    command = ["gnuplot", "-d", "/dev/stdin"]
     try:
-        done = subprocess.run(["gnuplot", "-d"], input=script.encode(), capture_output=True, check=False)
+        done = subprocess.run(command, input=script.encode(), capture_output=True, check=False)
     except FileNotFoundError:
         raise NoGnuplotError from None
     if done.returncode:

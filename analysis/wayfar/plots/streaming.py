@@ -6,11 +6,17 @@ import numpy as np
 
 from wayfar.plots import style
 from wayfar.plots.gnuplot import Figure
+from wayfar.plots.series import Floats
 from wayfar.plots.timeline import bars, periods, stack, timeline
 from wayfar.report.history import RELOAD_WITHIN_S, Flags
 from wayfar.report.recorded import Recorded
 
-_RELEASES = {"unload": style.INK, "cancel": style.ORANGE, "evict": style.PURPLE, "fail": style.GREEN}
+_RELEASES = {
+    "unload": ("unloads", style.INK),
+    "cancel": ("cancels", style.ORANGE),
+    "evict": ("evictions", style.PURPLE),
+    "fail": ("failures", style.GREEN),
+}
 _STATES = {
     "in_flight": ("loading", style.BLUE),
     "queued": ("queued", style.ORANGE),
@@ -28,7 +34,7 @@ def _after_the_start(run: Recorded) -> float:
 def _add_loads(figure: Figure, run: Recorded) -> None:
     history, edges = run.history, periods(run)
 
-    def rate(rows: Flags) -> np.typing.NDArray[np.float64]:
+    def rate(rows: Flags) -> Floats:
         return np.asarray(np.histogram(history.time_s[rows], edges)[0] / edges[1])
 
     loads, reloads = rate(history.of("load")), rate(history.reloads)
@@ -39,8 +45,7 @@ def _add_loads(figure: Figure, run: Recorded) -> None:
     bars(panel, edges, [(again, style.RED, reloads), ("loads", style.SKY, loads - reloads)])
     for kind, values in releases.items():
         if values.any():
-            look = f'lines linewidth 1 linecolor rgb "{_RELEASES[kind]}"'
-            panel.add([edges[:-1] + edges[1] / 2, values], look, f"{kind}s")
+            panel.line(edges[:-1] + edges[1] / 2, values, *_RELEASES[kind], width=1)
 
 
 def _add_waiting(figure: Figure, run: Recorded) -> None:

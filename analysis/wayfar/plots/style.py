@@ -23,7 +23,8 @@ SETTINGS = (
     f'set tics nomirror out scale 0.5 textcolor rgb "{INK}"',
     f'set grid ytics back linetype 1 linecolor rgb "{PALE}"',
     'set format "%.10g"',
-    "set key Left reverse samplen 2 spacing 1.15 noautotitle",
+    # Laid out vertically, a long legend would wrap into a second column, off the picture.
+    "set key horizontal maxcols 1 Left reverse samplen 2 spacing 1.1 noautotitle",
 )
 
 

@@ -15,7 +15,7 @@ from wayfar.plots.route_map import route_maps
 from wayfar.plots.streaming import streaming
 from wayfar.report.page import Block, Bullets, Code, Page, Section, Table, Tiles, write_page
 from wayfar.report.recorded import Recorded
-from wayfar.report.run_summary import assumed_bytes, headlines, subtitle, title
+from wayfar.report.run_summary import assumed_bytes, gate_value, headlines, subtitle, title
 from wayfar.report.text import Value
 from wayfar.report.worst import latest_cells, worst_hitches, worst_popping
 
@@ -32,7 +32,7 @@ _CAUSES = {
 def _gates(run: Recorded) -> Table:
     marks = ["good" if verdict.passed else "bad" for verdict in run.verdicts]
     rows = [
-        [one.metric, f"{one.value:,.6g}", one.expected, "pass" if one.passed else "FAIL"]
+        [one.metric, gate_value(one.value), one.expected, "pass" if one.passed else "FAIL"]
         for one in run.verdicts
     ]
     return Table(["Gate", "Value", "Expected", "Verdict"], rows, marks=marks)

@@ -12,7 +12,7 @@ _ROWS = (
     ("Hitches", "hitches", "worst frame {worst_frame_ms} ms, 99% within {p99_frame_ms} ms"),
     ("Pops", "pops", "worst {worst_pop_px} px"),
     ("Missing (object s)", "missing_object_s", "{unready_s} s with any near the camera"),
-    ("Peak memory (MB)", "peak_memory_mb", "{peak_wanted_mb} MB wanted"),
+    ("Memory (MB)", "peak_memory_mb", "at its peak, of {peak_wanted_mb} MB wanted"),
     ("Loads", "loads", "{read_mb} MB read, {reloads} reloads"),
     ("Screens (s)", "screen_s", "and {stall_s} s in stalls"),
     ("Precision (mm)", "max_precision_mm", "origin shifts: {shifts}"),
@@ -50,14 +50,19 @@ def assumed_bytes(run: Recorded) -> str:
         return "This record does not say how many of the bytes are assumed."
     share = facts["assumed_bytes"] / max(facts["bytes"], 1)
     text = f"{readable(100 * share)}% of the objects' {readable(facts['bytes'] / 1e6)} MB are assumed"
-    return text + (", from world.objects.default_bytes." if share else ": the input files gave every size.")
+    return text + (", from world.objects.default_bytes." if share else ": the input files gave them all.")
+
+
+def gate_value(value: float) -> str:
+    """With more figures than `readable`, as a gate may be missed narrowly."""
+    return f"{value:,.0f}" if value >= 1e5 else f"{value:,.6g}"
 
 
 def terminal_text(run: Recorded) -> str:
     gates = [
         [
             "pass" if verdict.passed else "FAIL",
-            f"{verdict.metric} is {verdict.value:,.6g}; expected {verdict.expected}",
+            f"{verdict.metric} is {gate_value(verdict.value)}; expected {verdict.expected}",
         ]
         for verdict in run.verdicts
     ]

@@ -60,7 +60,7 @@ def test_unreal_takes_a_scenario_a_record_a_preset_or_a_policy_file(out, tmp_pat
     assert "Cell Size: 10000\n" in text(out)
     assert "Loading Range: 76800\n" in text("world-partition")
     assert "Loading Range: 50000\n" in text("world-partition", "--set", "policy.grids.main.range_m=500")
-    assert "grids are flat" in text("planet")
+    assert "policy.grids.main.swap" in text("planet")
     for header in ("", "policy."):
         policy = f"[{header}grids.a]\ncell_size_m = 7\nrange_m = 9\n[{header}sources.boss]\npriority = 3\n"
         (tmp_path / "best.toml").write_text(policy)
