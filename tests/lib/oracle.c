@@ -232,7 +232,8 @@ void oracle_check_wanted(const oracle *o, const host *h) {
         if (!r->wanted.memory) continue;
         const record *told = ledger_find(&h->cells, r->cell);
         host_require(h, told && told->wanted.memory, "the core missed a cell that the oracle wants");
-        host_require(h, told->wanted.screen == r->wanted.screen, "the core and the oracle differ on screen");
+        host_require(h, told && told->wanted.screen == r->wanted.screen,
+                     "the core and the oracle differ on screen");
         surplus--;
     }
     host_require(h, surplus == 0, "the core wants a cell that the oracle does not");

@@ -1,4 +1,5 @@
 // What each setting of a grid or a source does to the wanted cells.
+#include "lib/oracle.h"
 #include "lib/scenes.h"
 
 static int32_t shown_with(wf_grid_def grid, wf_source_def def, wf_vec3 at) {
@@ -132,6 +133,25 @@ TEST(a_sector_on_a_plane_follows_the_heading_whatever_the_pitch) {
     host_destroy(h);
 }
 
+// The swarm's ranges are too short for a sector's rim to move much faster than its cells are wide.
+TEST(a_long_sector_that_turns_slowly_wants_what_the_oracle_does) {
+    host *h = host_with(plane_of(1500));
+    watcher eye = {.def = wf_default_source(), .position = {13, 29, 0}, .teleported = true};
+    eye.def.sector_cos = 0.8;
+    wf_source source = add_source_as(h, eye.def, eye.position);
+    oracle o = {0};
+    for (int frame = 0; frame < 60; frame++) {
+        eye.direction = (wf_vec3){cos(frame * 0.02), sin(frame * 0.02), 0};
+        assert_ok(wf_source_face(h->s, source, eye.direction));
+        host_run(h, 1);
+        watcher_look(&eye, h->now_ns);
+        oracle_rescan(&o, h, &eye, 1);
+        oracle_check_wanted(&o, h);
+    }
+    ledger_free(&o.cells);
+    host_destroy(h);
+}
+
 TEST(a_rounded_position_changes_cells_in_steps) {
     wf_source_def def = wf_default_source();
     def.rounding_m = 4;
@@ -186,6 +206,7 @@ int main(void) {
         cmocka_unit_test(a_source_streams_only_its_groups_while_it_is_on),
         cmocka_unit_test(a_loaded_only_source_prepares_cells_for_a_cut),
         cmocka_unit_test(a_sector_on_a_plane_follows_the_heading_whatever_the_pitch),
+        cmocka_unit_test(a_long_sector_that_turns_slowly_wants_what_the_oracle_does),
         cmocka_unit_test(a_rounded_position_changes_cells_in_steps),
         cmocka_unit_test(a_source_is_looked_at_after_a_distance_a_time_or_a_teleport),
         cmocka_unit_test(the_number_of_tests_follows_travel_and_not_size),
