@@ -1,4 +1,4 @@
-"""Writes the reference tables of docs/ from the schema and the simulator's own lists. Run it by `make docs`."""
+"""Writes the reference tables of docs/ from the schema and the simulator's own lists. For `make docs`."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import tomlkit
-
 from wayfar._native import ffi, lib
+
 from wayfar.metrics import FLOOR, METRICS
 from wayfar.schema.base import Table
 from wayfar.schema.scenario import Scenario
@@ -29,9 +29,15 @@ def _choices(annotation: Any) -> list[str]:
 
 def _key_row(key: str, field: Any) -> list[str]:
     unset = field.default in (None, {})
-    default = "required" if field.is_required() else "" if unset else f"`{tomlkit.item(field.default).as_string()}`"
+    default = (
+        "required" if field.is_required() else "" if unset else f"`{tomlkit.item(field.default).as_string()}`"
+    )
     choices = ", ".join(_choices(field.annotation))
-    return [f"`{key}`", default, " ".join([*([f"{choices}."] if choices else []), *(field.description or "").split()])]
+    return [
+        f"`{key}`",
+        default,
+        " ".join([*([f"{choices}."] if choices else []), *(field.description or "").split()]),
+    ]
 
 
 def _section(path: tuple[str, ...], model: type[Table]) -> str:
@@ -49,7 +55,9 @@ def keys() -> str:
 
 
 def metrics() -> str:
-    return _table(["Metric", "Meaning"], ([f"`{each.name}`", each.meaning] for each in [*METRICS.values(), FLOOR]))
+    return _table(
+        ["Metric", "Meaning"], ([f"`{each.name}`", each.meaning] for each in [*METRICS.values(), FLOOR])
+    )
 
 
 def _text(pointer: Any) -> str:
@@ -61,7 +69,9 @@ def columns() -> str:
     for layout in map(lib.sim_table_layout, range(lib.SIM_TABLES)):
         names: dict[tuple[str, str], list[str]] = {}
         for column in layout.columns[0 : layout.column_count]:
-            names.setdefault((_text(column.unit), _text(column.meaning)), []).append(f"`{_text(column.name)}`")
+            names.setdefault((_text(column.unit), _text(column.meaning)), []).append(
+                f"`{_text(column.name)}`"
+            )
         rows = ([", ".join(alike), *about] for about, alike in names.items())
         sections.append(f"### `/{_text(layout.name)}`\n\n{_table(['Column', 'Unit', 'Meaning'], rows)}")
     return "\n".join(sections)
@@ -69,11 +79,16 @@ def columns() -> str:
 
 def events() -> str:
     kinds = range(lib.SIM_EVENT_KIND_COUNT)
-    return _table(["Kind", "Meaning"], ([f"`{_text(lib.sim_event_name(kind))}`", _text(lib.sim_event_meaning(kind))] for kind in kinds))
+    return _table(
+        ["Kind", "Meaning"],
+        ([f"`{_text(lib.sim_event_name(kind))}`", _text(lib.sim_event_meaning(kind))] for kind in kinds),
+    )
 
 
 def regenerated(text: str) -> str:
-    makers: dict[str, Callable[[], str]] = {maker.__name__: maker for maker in (keys, metrics, columns, events)}
+    makers: dict[str, Callable[[], str]] = {
+        maker.__name__: maker for maker in (keys, metrics, columns, events)
+    }
     return _MARKED.sub(lambda found: found[1] + makers[found[2]]() + found[3], text)
 
 

@@ -58,6 +58,11 @@ typedef struct scan {
     double reach_m; // no site farther than this holds a cell that is inside a threshold
 } scan;
 
+// Above low_m, and up to high_m.
+typedef struct interval {
+    double low_m, high_m;
+} interval;
+
 typedef enum probe_role { PROBE_ROOT, PROBE_BRANCH, PROBE_LEAF, PROBE_DEAD } probe_role;
 
 // A test of a source against a site, asleep while its answer cannot change. A branch that is in reach has
@@ -66,6 +71,11 @@ struct probe {
     slot slot;
     sleeper sleeper;
     scan *scan;
+    // Most wakes change nothing, and read only these: while the distance to `box` is within `steady`, the
+    // probe sleeps again. It is empty where the distance is not one to a box.
+    wf_box box;
+    interval steady;
+    double slack_m; // how much farther it may sleep
     wf_site site;
     double range_m;
     probe_role role;

@@ -71,10 +71,12 @@ static inline double longest_side(const wf_box *box) {
     return greater(greater(box->high.x - box->low.x, box->high.y - box->low.y), box->high.z - box->low.z);
 }
 
+// The box must not be empty. Clamping the point, rather than the gaps at zero, compiles without branches.
 static inline double distance_to(const wf_box *box, wf_vec3 p) {
-    return length((wf_vec3){greater(greater(box->low.x - p.x, p.x - box->high.x), 0),
-                            greater(greater(box->low.y - p.y, p.y - box->high.y), 0),
-                            greater(greater(box->low.z - p.z, p.z - box->high.z), 0)});
+    wf_vec3 nearest = {lesser(greater(p.x, box->low.x), box->high.x),
+                       lesser(greater(p.y, box->low.y), box->high.y),
+                       lesser(greater(p.z, box->low.z), box->high.z)};
+    return length(minus(p, nearest));
 }
 
 // Rounds a value from 0 up. It saturates early enough that a few results can be added.

@@ -52,12 +52,14 @@ static void keep_for_rescan(host *h, wf_cell cell) {
     bool by_parent = cell.level + 1 < h->grid.level_count;
     wf_site site = wf_cell_site(&h->grid, by_parent ? wf_cell_parent(&h->grid, cell) : cell);
     wf_vec3 low = wf_site_point(&h->grid.space, site, 0, 0), high = wf_site_point(&h->grid.space, site, 1, 1);
-    h->cells[h->cell_count++] = (plain_cell){low.x, low.y, high.x, high.y, h->grid.levels[cell.level].range_m, 0};
+    h->cells[h->cell_count++] =
+        (plain_cell){low.x, low.y, high.x, high.y, h->grid.levels[cell.level].range_m, 0};
 }
 
 static void play_frame(host *h, const setting *how) {
     wf_streamer *s = h->streamer;
-    for (int32_t i = 0; i < how->sources; i++) wf_source_move(s, h->sources[i], place(i, how->still ? 0 : h->frame));
+    for (int32_t i = 0; i < how->sources; i++)
+        wf_source_move(s, h->sources[i], place(i, how->still ? 0 : h->frame));
     for (int32_t i = 0; i < h->loading_count; i++) wf_load_done(s, h->loading[i], WF_OK, 0);
     h->loading_count = 0;
     wf_tick(s, h->frame * 16666667);
@@ -79,10 +81,12 @@ static host *start(const setting *how, double range_m) {
     h->grid.space.cell_size_m = cell_m;
     h->grid.swap = how->quadtree ? WF_SWAP_REPLACE : WF_SWAP_OVERLAY;
     h->grid.level_count = how->quadtree ? LEVELS : 1;
-    for (int32_t i = 0; i < h->grid.level_count; i++) h->grid.levels[i] = (wf_level_def){2, ldexp(range_m, i), margin_m, margin_m, 0, 1};
+    for (int32_t i = 0; i < h->grid.level_count; i++)
+        h->grid.levels[i] = (wf_level_def){2, ldexp(range_m, i), margin_m, margin_m, 0, 1};
     wf_grid_add(h->streamer, &h->grid, NULL);
     wf_source_def source = wf_default_source();
-    for (int32_t i = 0; i < how->sources; i++) wf_source_add(h->streamer, &source, place(i, 0), &h->sources[i]);
+    for (int32_t i = 0; i < how->sources; i++)
+        wf_source_add(h->streamer, &source, place(i, 0), &h->sources[i]);
     play_frame(h, how);
     return h;
 }
@@ -104,17 +108,21 @@ static double range_for(setting how) {
     return high_m;
 }
 
-static inline double larger(double a, double b) {
-    return a > b ? a : b;
+static inline double gap(double low, double high, double at) {
+    double above = at > low ? at : low;
+    return at - (above < high ? above : high);
 }
 
-// It only tests the bands of cells that are resident: it finds no new cell, orders nothing and issues nothing.
+// It only tests the bands of cells that are resident: it finds no new cell, orders nothing and issues
+// nothing.
 __attribute__((noinline)) static int32_t rescan(plain_cell *cells, int32_t count, wf_vec3 at) {
     int32_t changes = 0;
     for (plain_cell *c = cells; c < cells + count; c++) {
-        double x = larger(larger(c->low_x - at.x, at.x - c->high_x), 0), y = larger(larger(c->low_y - at.y, at.y - c->high_y), 0);
-        double screen_m = c->range_m + (c->state & 1) * margin_m, memory_m = c->range_m + margin_m + (c->state >> 1) * margin_m;
-        uint8_t state = (uint8_t)((x * x + y * y <= screen_m * screen_m) | (x * x + y * y <= memory_m * memory_m) << 1);
+        double x = gap(c->low_x, c->high_x, at.x), y = gap(c->low_y, c->high_y, at.y);
+        double screen_m = c->range_m + (c->state & 1) * margin_m,
+               memory_m = c->range_m + margin_m + (c->state >> 1) * margin_m;
+        uint8_t state =
+            (uint8_t)((x * x + y * y <= screen_m * screen_m) | (x * x + y * y <= memory_m * memory_m) << 1);
         changes += state != c->state;
         c->state = state;
     }
@@ -156,21 +164,25 @@ static timing measure(setting how) {
 }
 
 static void report(const char *what, double ratio, bool at_least, double target) {
-    printf("%-72s %9.2f  %s %-6g %s\n", what, ratio, at_least ? ">=" : "<=", target, (at_least ? ratio >= target : ratio <= target) ? "met" : "MISSED");
+    printf("%-72s %9.2f  %s %-6g %s\n", what, ratio, at_least ? ">=" : "<=", target,
+           (at_least ? ratio >= target : ratio <= target) ? "met" : "MISSED");
 }
 
 int main(void) {
     char what[128];
     for (int i = 0; i < 4; i++) {
         timing t = measure((setting){.quadtree = i / 2, .cells = i % 2 ? 20000 : 2000, .sources = 1});
-        (void)snprintf(what, sizeof what, "%s, %d cells: rescan (%.2f ns a cell) over frame (%.0f ns)", i / 2 ? "Quadtree" : "Grid", t.cells, t.rescan_ns / t.cells, t.mean_ns);
+        (void)snprintf(what, sizeof what, "%s, %d cells: rescan (%.2f ns a cell) over frame (%.0f ns)",
+                       i / 2 ? "Quadtree" : "Grid", t.cells, t.rescan_ns / t.cells, t.mean_ns);
         report(what, t.rescan_ns / t.mean_ns, true, i % 2 ? 50 : 20);
         report("  rescan over the 99.9th percentile frame", t.rescan_ns / t.tail_ns, true, 1);
     }
-    timing few = measure((setting){.still = true, .cells = 200, .sources = 1}), many = measure((setting){.still = true, .cells = 20000, .sources = 1});
+    timing few = measure((setting){.still = true, .cells = 200, .sources = 1}),
+           many = measure((setting){.still = true, .cells = 20000, .sources = 1});
     report("A still viewer: 20,000 cells over 200", many.mean_ns / few.mean_ns, false, 1.5);
     report("  allocations", (double)many.allocations, false, 0);
-    timing one = measure((setting){.cells = 200, .sources = 1}), crowd = measure((setting){.cells = 200, .sources = MOST_SOURCES});
+    timing one = measure((setting){.cells = 200, .sources = 1}),
+           crowd = measure((setting){.cells = 200, .sources = MOST_SOURCES});
     report("64 sources over one, with 200 cells each", crowd.mean_ns / one.mean_ns, false, 100);
     return 0;
 }

@@ -49,27 +49,61 @@ static double sector_gap(const probe *p) {
            wfi_site_radius(space, p->site.scale);
 }
 
-static uint8_t compare(double value, double base, const double *margins, double *gap_m) {
-    uint8_t inside = 0;
-    for (int i = 0; i < THRESHOLDS; i++) {
-        double threshold = base + margins[i];
-        inside |= (uint8_t)((value <= threshold) << i);
-        *gap_m = least(*gap_m, fabs(value - threshold));
-    }
+static unsigned thresholds_within(double value, double base, const double *margins) {
+    unsigned inside = 0;
+    for (int i = 0; i < THRESHOLDS; i++) inside |= (unsigned)(value <= base + margins[i]) << i;
     return inside;
 }
 
-uint8_t wfi_measure(const probe *p, double *safe_m) {
+static const unsigned entering = 1U << ENTER_SCREEN | 1U << ENTER_MEMORY;
+
+// Between the nearest thresholds that matter.
+static interval around(double value, double base, const double *margins, unsigned inside) {
+    interval steady = {-INFINITY, INFINITY};
+    for (int i = 0; i < THRESHOLDS; i++) {
+        if ((inside & entering) >> i & 1) continue;
+        double threshold = base + margins[i];
+        if (value <= threshold)
+            steady.high_m = least(steady.high_m, threshold);
+        else
+            steady.low_m = greatest(steady.low_m, threshold);
+    }
+    return steady;
+}
+
+measurement wfi_measure(const probe *p) {
     const scan *sc = p->scan;
+    const wf_grid_def *def = &sc->grid->def;
     const wf_vec3 *local = &sc->pose->position;
-    double gap_m = INFINITY;
-    uint8_t inside =
-        compare(wfi_cell_distance(sc->grid, p->node, &p->site, local), p->range_m, sc->margins_m, &gap_m);
-    if (sc->grid->def.distance == WF_DISTANCE_RING)
-        gap_m = ring_safe(&sc->grid->def.space, p->site.scale, local, gap_m);
-    if (inside && sc->source->def.sector_cos > -1 && !is_zero(sc->pose->direction))
-        inside &= compare(sector_gap(p), 0, sc->margins_m, &gap_m);
+    double distance_m = wfi_cell_distance(sc->grid, p->node, &p->site, local), off_sector_m = 0;
+    unsigned inside = thresholds_within(distance_m, p->range_m, sc->margins_m);
+    bool turning_matters = inside && sc->source->def.sector_cos > -1;
+    bool has_sector = turning_matters && !is_zero(sc->pose->direction);
+    if (has_sector) {
+        off_sector_m = sector_gap(p);
+        inside &= thresholds_within(off_sector_m, 0, sc->margins_m);
+    }
+    // A source that has made a cell wanted keeps it so until it leaves the outer threshold. It counts as
+    // inside the inner one until then, which saves watching that.
+    inside |= p->inside & entering & inside >> 1;
+
+    interval steady = around(distance_m, p->range_m, sc->margins_m, inside);
+    double safe_m = room_within(steady, distance_m);
+    if (def->distance == WF_DISTANCE_RING) safe_m = ring_safe(&def->space, p->site.scale, local, safe_m);
+    if (has_sector)
+        safe_m = least(safe_m, room_within(around(off_sector_m, 0, sc->margins_m, inside), off_sector_m));
     if (sc->source->def.target == WF_TARGET_LOADED) inside &= 1 << ENTER_MEMORY | 1 << STAY_MEMORY;
-    *safe_m = gap_m;
-    return inside;
+    bool to_a_box =
+        def->distance != WF_DISTANCE_RING && def->space.kind != WF_SPACE_SPHERE && !turning_matters;
+    return (measurement){(uint8_t)inside, safe_m, to_a_box ? steady : (interval){0, 0}};
+}
+
+wf_box wfi_measured_box(const probe *p) {
+    const wf_grid_def *def = &p->scan->grid->def;
+    wf_box box = p->node && def->distance == WF_DISTANCE_CONTENT ? p->node->info.content
+                                                                 : site_box(&def->space, &p->site);
+    if (p->node && def->distance == WF_DISTANCE_CENTER)
+        box.low = box.high = wf_site_point(&def->space, p->site, 0.5, 0.5);
+    if (def->space.kind == WF_SPACE_VOLUME) return box;
+    return (wf_box){{box.low.x, box.low.y, -INFINITY}, {box.high.x, box.high.y, INFINITY}};
 }

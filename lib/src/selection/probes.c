@@ -53,8 +53,9 @@ static void add_part(wf_streamer *s, probe *whole, wf_site site) {
     probe *p = start(s, sc, n ? PROBE_LEAF : PROBE_BRANCH, site);
     p->next_part = whole->first_part;
     whole->first_part = p;
-    if (!n) return;
     p->node = n;
+    p->box = wfi_measured_box(p);
+    if (!n) return;
     p->next_on_node = demand_of(p)->probes;
     demand_of(p)->probes = p;
 }
@@ -132,14 +133,19 @@ static wf_status test_branch(wf_streamer *s, probe *p, double *safe_m) {
         p->inside = 0;
     }
     *safe_m = p->inside ? 4 * slack_m - beyond_m : beyond_m;
+    if (space->kind == WF_SPACE_SPHERE) return WF_OK;
+    p->slack_m = p->inside ? 2 * slack_m : slack_m;
+    p->steady = p->inside ? (interval){-INFINITY, sc->reach_m + p->slack_m}
+                          : (interval){sc->reach_m + p->slack_m, INFINITY};
     return WF_OK;
 }
 
 static wf_status test_leaf(wf_streamer *s, probe *p, double *safe_m) {
-    uint8_t inside = wfi_measure(p, safe_m);
-    if (inside == p->inside) return WF_OK;
-    if (inside && p->scan->for_children && !wfi_family_add(s, p->node)) return WF_OUT_OF_MEMORY;
-    set_inside(s, p, inside);
+    measurement found = wfi_measure(p);
+    if (found.inside && p->scan->for_children && !wfi_family_add(s, p->node)) return WF_OUT_OF_MEMORY;
+    set_inside(s, p, found.inside);
+    p->steady = found.steady;
+    *safe_m = found.safe_m;
     return WF_OK;
 }
 
@@ -154,6 +160,17 @@ static bool awaits_range(wf_streamer *s, probe *p) {
     return false;
 }
 
+// Puts a probe back to sleep if it is still within its steady interval.
+static bool dozes(wheel *w, probe *p) {
+    const wf_vec3 *at = &p->scan->pose->position;
+    double x = interval_gap(p->box.low.x, p->box.high.x, at->x),
+           y = interval_gap(p->box.low.y, p->box.high.y, at->y);
+    double z = interval_gap(p->box.low.z, p->box.high.z, at->z);
+    double room_m = room_within(p->steady, sqrt(x * x + y * y + z * z));
+    if (room_m > 0) wheel_add(w, &p->sleeper, room_m + p->slack_m);
+    return room_m > 0;
+}
+
 // After an error only the leaves wait. Branches still close, since that may be what makes room.
 static wf_status run_due(wf_streamer *s, source *from, wf_status status) {
     if (from->lacks_scans && !wfi_scans_create(s, from)) status = WF_OUT_OF_MEMORY;
@@ -166,9 +183,10 @@ static wf_status run_due(wf_streamer *s, source *from, wf_status status) {
             wfi_pool_give(&s->probes, p);
             continue;
         }
+        s->tests++;
+        if (dozes(from->wheel, p)) continue;
         if (p->role != PROBE_LEAF || (status == WF_OK && !(s->policy_count && awaits_range(s, p)))) {
             double safe_m = 0;
-            s->tests++;
             wf_status tested = p->role == PROBE_LEAF     ? test_leaf(s, p, &safe_m)
                                : p->role == PROBE_BRANCH ? test_branch(s, p, &safe_m)
                                                          : test_root(s, p, &safe_m);

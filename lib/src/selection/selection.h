@@ -47,8 +47,20 @@ wf_status wfi_select(wf_streamer *s);
 
 // By the grid's kind of distance, from a point in its frame.
 double wfi_cell_distance(const grid *g, const node *n, const wf_site *site, const wf_vec3 *local);
-// The bits of the thresholds that a leaf is inside, and the travel for which that holds.
-uint8_t wfi_measure(const probe *p, double *safe_m);
+
+typedef struct measurement {
+    uint8_t inside; // a bit for each threshold
+    double safe_m;  // the travel for which that holds
+    interval steady;
+} measurement;
+
+// Of a leaf.
+measurement wfi_measure(const probe *p);
+wf_box wfi_measured_box(const probe *p);
+
+static inline double room_within(interval steady, double value) {
+    return least(value - steady.low_m, steady.high_m - value);
+}
 
 // ---- demand.c
 

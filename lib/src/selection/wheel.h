@@ -5,16 +5,22 @@
 
 #include "support/vec.h"
 
-enum { WHEEL_RINGS = 32, WHEEL_BUCKETS = 64, WHEEL_TICKS_PER_M = 64 };
+enum { WHEEL_RINGS = 20, WHEEL_BUCKETS = 64, WHEEL_TICKS_PER_M = 4 };
 
 typedef struct sleeper {
     struct sleeper *next;
 } sleeper;
 
+typedef struct wheel_bucket {
+    sleeper *first, *last;
+} wheel_bucket;
+
 typedef struct wheel {
-    uint64_t odometer; // in ticks, rounded up at each move
+    uint64_t odometer; // in ticks
+    double part_tick;  // travelled beyond that
     uint64_t occupied[WHEEL_RINGS];
-    sleeper *buckets[WHEEL_RINGS][WHEEL_BUCKETS];
+    wheel_bucket restless; // those that any move wakes
+    wheel_bucket buckets[WHEEL_RINGS][WHEEL_BUCKETS];
 } wheel;
 
 static inline int highest_bit(uint64_t bits) {
@@ -27,23 +33,37 @@ static inline int highest_bit(uint64_t bits) {
 #endif
 }
 
-// It wakes a whole tick before `safe_m` is travelled, which absorbs rounding errors, or else at the next
+// It wakes a millimetre before `safe_m` is travelled, which absorbs rounding errors, or else at the next
 // move.
 static inline void wheel_add(wheel *w, sleeper *item, double safe_m) {
     const double longest = (double)((uint64_t)(WHEEL_BUCKETS - 1) << (WHEEL_RINGS - 1));
-    uint64_t ticks = (uint64_t)(int64_t)greatest(least(safe_m * WHEEL_TICKS_PER_M, longest), 1);
+    uint64_t ticks =
+        (uint64_t)(int64_t)greatest(least(w->part_tick + (safe_m - 1e-3) * WHEEL_TICKS_PER_M, longest), 0);
     int ring = highest_bit(ticks | (WHEEL_BUCKETS / 2)) - 5;
-    uint64_t bucket = ((w->odometer + ticks) >> ring) % WHEEL_BUCKETS;
-    item->next = w->buckets[ring][bucket];
-    w->buckets[ring][bucket] = item;
-    w->occupied[ring] |= UINT64_C(1) << bucket;
+    uint64_t index = ((w->odometer + ticks) >> ring) % WHEEL_BUCKETS;
+    w->occupied[ring] |= (uint64_t)(ticks > 0) << index;
+    // Chosen by index, as a branch here would often be mispredicted.
+    wheel_bucket *choices[] = {&w->restless, &w->buckets[ring][index]}, *b = choices[ticks > 0];
+    sleeper *lasts[] = {item, b->last};
+    b->last = lasts[b->first != NULL];
+    item->next = b->first;
+    b->first = item;
+}
+
+static inline void bucket_wake(wheel_bucket *b, sleeper **due) {
+    b->last->next = *due;
+    *due = b->first;
+    b->first = NULL;
 }
 
 // Moves whatever this travel wakes onto the list `due`. INFINITY wakes everything.
 static inline void wheel_advance(wheel *w, double travel_m, sleeper **due) {
     const double all = (double)((uint64_t)WHEEL_BUCKETS << WHEEL_RINGS);
-    uint64_t ticks = (uint64_t)(int64_t)least(travel_m * WHEEL_TICKS_PER_M, all) + 1, before = w->odometer;
+    double travelled = least(w->part_tick + travel_m * WHEEL_TICKS_PER_M, all);
+    uint64_t ticks = (uint64_t)(int64_t)travelled, before = w->odometer;
+    w->part_tick = travelled - (double)(int64_t)ticks;
     w->odometer += ticks;
+    if (w->restless.first) bucket_wake(&w->restless, due);
     for (int ring = 0; ring < WHEEL_RINGS; ring++) {
         uint64_t passed = ((before & ((UINT64_C(1) << ring) - 1)) + ticks) >> ring;
         if (!passed) break;
@@ -53,13 +73,9 @@ static inline void wheel_advance(wheel *w, double travel_m, sleeper **due) {
             w->occupied[ring] & (run << first | run >> ((WHEEL_BUCKETS - first) % WHEEL_BUCKETS));
         w->occupied[ring] &= ~woken;
         while (woken) {
-            int bucket = highest_bit(woken);
-            woken ^= UINT64_C(1) << bucket;
-            sleeper *head = w->buckets[ring][bucket], *tail = head;
-            while (tail->next) tail = tail->next;
-            tail->next = *due;
-            *due = head;
-            w->buckets[ring][bucket] = NULL;
+            int index = highest_bit(woken);
+            woken ^= UINT64_C(1) << index;
+            bucket_wake(&w->buckets[ring][index], due);
         }
     }
 }

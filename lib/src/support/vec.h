@@ -52,8 +52,9 @@ static inline bool is_length(double m) {
     return m >= 0 && m <= WF_MAX_COORDINATE_M;
 }
 
+// Signed. Compilers turn a comparison with zero into a branch, which this form avoids.
 static inline double interval_gap(double low, double high, double at) {
-    return greatest(greatest(low - at, at - high), 0);
+    return at - least(greatest(at, low), high);
 }
 
 // Saturates well short of overflow, so that the result can be added to a time.
