@@ -13,12 +13,12 @@ from wayfar.schema.platform import Platform
 from wayfar.schema.policy import Budget, Garbage, Policy
 from wayfar.schema.scenario import Scenario
 from wayfar.schema.sources import Source
-from wayfar.simulation.grids import levels_of, native_grids
+from wayfar.simulation.grids import Level, levels_of, native_grids
 from wayfar.simulation.playing import Setup, play
 from wayfar.simulation.routes import build_routes
 from wayfar.simulation.structs import Arena
 
-_CELLS_TRIED, _PLACES_REFINED, _LATTICE = 2048, 3, 9
+_PLACES_TRIED, _PLACES_REFINED, _LATTICE = 2048, 3, 9
 _MOST_STEPS = 24
 
 
@@ -101,46 +101,59 @@ def _around(scenario: Scenario, center: NDArray[Any], offsets: NDArray[Any]) -> 
     return np.asarray(places * np.linalg.norm(center) / np.linalg.norm(places, axis=1, keepdims=True))
 
 
-def _width_m(scenario: Scenario) -> float:
-    return levels_of(scenario, scenario.policy.terrain_grid)[0].width_m
+def _full_detail(scenario: Scenario) -> Level:
+    return levels_of(scenario, scenario.policy.terrain_grid)[0]
+
+
+def _candidates(cells: NDArray[Any], side_m: float) -> NDArray[Any]:
+    """A cell of each of the heaviest squares of this side. Neighbours stay together, to keep jumps short."""
+    _, first, square_of = np.unique(cells["center"] // side_m, axis=0, return_index=True, return_inverse=True)
+    heaviest = np.argsort(-np.bincount(square_of.ravel(), cells["bytes"]), kind="stable")[:_PLACES_TRIED]
+    return np.asarray(cells[np.sort(first[heaviest])])
+
+
+def _bare_ground(setup: Setup) -> NDArray[np.float64]:
+    """Terrain alone is alike everywhere. On a planet, this is under the start of the route."""
+    start = next(route for route in setup.routes.values() if route).samples["position"][0]
+    if (radius_m := setup.scenario.world.planet_radius_m) and start.any():
+        return np.asarray(start * (radius_m + 2) / np.linalg.norm(start))
+    return np.array([0, 0, radius_m + 2.0])
 
 
 def worst_place(setup: Setup, cells: NDArray[Any]) -> WorstPlace:
-    """Tries the heaviest cells' centres, and then a lattice around the worst of those."""
-    scenario = setup.scenario
-    tried = cells[np.sort(np.argsort(-cells["bytes"], kind="stable")[:_CELLS_TRIED])]
-    if len(tried):
+    """Tries the heaviest parts of the world, and then a lattice around the worst of those."""
+    scenario, level = setup.scenario, _full_detail(setup.scenario)
+    # What is wanted changes little within half a range, however small the cells are.
+    side_m = max(level.width_m, min(level.range_m, scenario.view.distance_m) / 2)
+    if len(cells):
+        tried = _candidates(cells, side_m)
         order = np.lexsort((-tried["bytes"], -_wanted_mb(setup, tried["center"])))
         best = tried["center"][order[:_PLACES_REFINED]]
     else:
-        start = next(route for route in setup.routes.values() if route).samples["position"][:1].copy()
-        radius_m = scenario.world.planet_radius_m
-        best = (
-            start * (radius_m + 2) / np.linalg.norm(start)
-            if radius_m and start.any()
-            else np.array([[0, 0, 2.0]])
-        )
-    steps = np.linspace(-1, 1, _LATTICE) * _width_m(scenario)
-    offsets = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
-    offsets = offsets[np.argsort(np.hypot(*offsets.T), kind="stable")]  # a tie goes to the middle
+        best, side_m = _bare_ground(setup)[None], level.width_m
+    steps = np.linspace(-side_m, side_m, _LATTICE)
+    offsets = np.stack(np.meshgrid(steps, steps), axis=-1)
+    offsets[1::2] = offsets[1::2, ::-1].copy()  # back and forth, to keep jumps short
+    offsets = offsets.reshape(-1, 2)
     places = np.concatenate([_around(scenario, center, offsets) for center in best])
     memory_mb = _wanted_mb(setup, places)
-    return WorstPlace(places[memory_mb.argmax()].tolist(), float(memory_mb.max()))
+    worst = np.lexsort((np.tile(np.hypot(*offsets.T), len(best)), -memory_mb))[0]  # a tie goes to the middle
+    return WorstPlace(places[worst].tolist(), float(memory_mb[worst]))
 
 
 def top_speed_m_s(setup: Setup, through: list[float]) -> float | None:
     """Crosses a place a cell at a time, waiting at each until all has loaded, and takes the slower axis.
 
-    None if no step took longer than the frame that any load takes.
+    None if no step took longer than the frame that any load takes, and 0 if a wait was given up.
     """
-    scenario, width_m = setup.scenario, _width_m(setup.scenario)
-    reach = levels_of(scenario, scenario.policy.terrain_grid)[0].range_m / width_m
-    steps = 2 * math.ceil(min(reach + 2, _MOST_STEPS / 2))
+    scenario, level = setup.scenario, _full_detail(setup.scenario)
+    width_m = level.width_m
+    steps = 2 * math.ceil(min(level.range_m / width_m + 2, _MOST_STEPS / 2))
     along = (np.arange(steps + 1) - steps / 2) * width_m
     policy = _camera_policy(scenario)
     # A starved cell is not waited for, so a memory cap would pass for speed.
     budget = policy.budget.model_copy(update={"memory_mb": Budget().memory_mb, "block_ratio": 0})
-    changes = {"policy": policy.model_copy(update={"budget": budget}), "start": "ready", "wait_limit_s": 3600}
+    changes = {"policy": policy.model_copy(update={"budget": budget}), "start": "ready", "wait_limit_s": 600}
     screen = {"deed": lib.SIM_DO_SCREEN}
     waits_s = []
     for axis in np.eye(2):
@@ -148,6 +161,8 @@ def top_speed_m_s(setup: Setup, through: list[float]) -> float | None:
         probe = _on_route(setup, scenario.model_copy(update=changes), places)
         screens = {str(second): screen | {"at_s": second} for second in range(1, steps + 1)}
         summary = play(replace(probe, actions=screens, duration_s=steps + 0.5))
+        if summary["timeouts"]:
+            return 0
         # A screen lasts a frame even if nothing is loaded behind it.
         waits_s.append(summary["screen_s"] - summary["ready_s"] - steps / scenario.platform.fps)
     return steps * width_m / max(waits_s) if max(waits_s) > 1.001 * steps / scenario.platform.fps else None

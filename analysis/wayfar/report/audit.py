@@ -16,6 +16,8 @@ from wayfar.report.page import Block, Bullets, Page, Section, Table, write_page
 from wayfar.report.text import printable, text_table
 from wayfar.simulation.playing import Setup
 
+_SPEEDS = {None: "more than a cell in each frame", 0: "none: that place did not load in ten minutes"}
+
 
 def _point(position: Sequence[float]) -> str:
     return f"({', '.join(str(round(value)) for value in position)})"
@@ -36,9 +38,7 @@ def _overview(found: Survey) -> list[Block]:
             rows.append((label, ", ".join(f"{name} {readable(value)}" for name, value in found[key].items())))
     if found["capped"]:
         rows.append(("Never loaded", f"{found['capped']:,} objects, past max_objects_per_cell"))
-    fed = (
-        f"{readable(speed)} m/s can be fed through that place" if speed else "more than a cell in each frame"
-    )
+    fed = f"{readable(speed)} m/s can be fed through that place" if speed else _SPEEDS[speed]
     rows += [
         (
             "Worst place",

@@ -11,7 +11,7 @@ import numpy as np
 from wayfar.audit.objects import addresses_of
 from wayfar.errors import InputError
 from wayfar.metrics import readable
-from wayfar.readers.text import read_text
+from wayfar.readers.text import read_text, some
 from wayfar.readers.unreal_log import is_log
 from wayfar.scenario.loading import Draft
 from wayfar.scenario.trees import Tree, merged, tree_of
@@ -75,6 +75,8 @@ def _found(setup: Setup, toured: bool) -> Iterator[str]:
             f"{len(table.bytes):,} objects, {setup.partition.always_loaded:,} of them always loaded: "
             f"{readable(table.bytes.sum(dtype=float) / 1e6)} MB over {extent} m"
         )
+        if unused := [name for name in table.logged_grids if name not in setup.scenario.policy.grids]:
+            yield f"grids in the log that the policy leaves out: {some(unused)}"
     if route := setup.routes[next(iter(setup.routes))]:
         samples = route.samples
         length_m = np.linalg.norm(np.diff(samples["position"], axis=0), axis=1)[

@@ -77,6 +77,7 @@ def test_the_worst_place_is_what_a_run_holds_there(swap, more):
     ("changes", "speed_m_s"),
     [
         ({}, None),
+        ({"platform.stages.read.failure_rate": 1}, 0),
         ({"platform.stages.read.mb_per_s": 1}, 100),  # a house for each 100 m
         ({"platform.stages.read.mb_per_s": 0.25, "policy.budget.memory_mb": 1}, 25),
         ({"platform.main.activate_mb_ms": 2000}, 50),

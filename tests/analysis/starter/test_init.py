@@ -157,3 +157,21 @@ def test_a_log_that_states_no_cell_size():
     assert "cell_size_m = 256 (the log does not state it" in wayfar("init", world="map.log").out
     assert [grid["space"] for grid in written()["policy"]["grids"].values()] == ["volume"]
     assert run().json["loads"] > 0
+
+
+def test_a_logs_grids_are_those_that_hold_actors():
+    box = "IsValid=true, Min=(X=0.000 Y=0.000 Z=0.000), Max=(X=100.000 Y=200.000 Z=100.000)"
+    log = " |- ActorDescs:\n"
+    for number, grid in enumerate(["None", "Props"]):
+        log += f" |- Guid:{number:032X} NativeClass:/Script/Engine.Actor Name:A{number} SpatiallyLoaded:1 "
+        log += f"Bounds:{box} RuntimeGrid:{grid}\n"
+    for grid, size in {"MainGrid": 12800, "HLOD0": 51200, "Props": 3200}.items():
+        log += f"Map - Runtime Spatial Hash - Streaming Grid - {grid}\n"
+        log += f" Cell Size: {size}\n Loading Range: {2 * size}.00\n"
+    Path("map.log").write_text(log)
+    assert "leaves out: HLOD0" in wayfar("init", world="map.log").out
+    grids = written()["policy"]["grids"]
+    assert {name: (grid["cell_size_m"], grid["range_m"]) for name, grid in grids.items()} == {
+        "MainGrid": (128, 256),
+        "Props": (32, 64),
+    }
