@@ -18,7 +18,8 @@ from wayfar.simulation.playing import Setup, play
 from wayfar.simulation.routes import build_routes
 from wayfar.simulation.structs import Arena
 
-_PLACES_TRIED, _PLACES_REFINED, _LATTICE = 2048, 3, 9
+# The more cells are in range, the fewer places are tried.
+_CELLS_VISITED, _LEAST_TRIED, _PLACES_REFINED, _LATTICE = 40_000, 16, 3, 9
 _MOST_STEPS = 24
 
 
@@ -105,10 +106,10 @@ def _full_detail(scenario: Scenario) -> Level:
     return levels_of(scenario, scenario.policy.terrain_grid)[0]
 
 
-def _candidates(cells: NDArray[Any], side_m: float) -> NDArray[Any]:
+def _candidates(cells: NDArray[Any], side_m: float, count: int) -> NDArray[Any]:
     """A cell of each of the heaviest squares of this side. Neighbours stay together, to keep jumps short."""
     _, first, square_of = np.unique(cells["center"] // side_m, axis=0, return_index=True, return_inverse=True)
-    heaviest = np.argsort(-np.bincount(square_of.ravel(), cells["bytes"]), kind="stable")[:_PLACES_TRIED]
+    heaviest = np.argsort(-np.bincount(square_of.ravel(), cells["bytes"]), kind="stable")[:count]
     return np.asarray(cells[np.sort(first[heaviest])])
 
 
@@ -126,7 +127,8 @@ def worst_place(setup: Setup, cells: NDArray[Any]) -> WorstPlace:
     # What is wanted changes little within half a range, however small the cells are.
     side_m = max(level.width_m, min(level.range_m, scenario.view.distance_m) / 2)
     if len(cells):
-        tried = _candidates(cells, side_m)
+        in_range = (4 * side_m / level.width_m) ** 2
+        tried = _candidates(cells, side_m, max(int(_CELLS_VISITED / in_range), _LEAST_TRIED))
         order = np.lexsort((-tried["bytes"], -_wanted_mb(setup, tried["center"])))
         best = tried["center"][order[:_PLACES_REFINED]]
     else:

@@ -1,6 +1,8 @@
 """Every file that other people made goes through init and run, or is refused for a good reason."""
 
 import os
+import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -56,3 +58,15 @@ def test_init_and_run(path):
         assert "warning" not in done.err
     short = {"duration_s": 10, "platform.fps": 10}
     assert wayfar("run", "scenario.toml", "--no-report", "--json", set=short).json["peak_memory_mb"] > 0
+
+
+@pytest.mark.parametrize("log", ["beach-racer", "broken-paths"])
+def test_the_unreal_page_from_log_to_settings(log):
+    shutil.copy(DATA / f"unreal/{log}.log", "map.log")
+    page = (Path(__file__).parents[3] / "docs/unreal.md").read_text()
+    commands = [line.split() for line in re.findall(r"^wayfar (.*)", page, re.MULTILINE)]
+    short = {"tune": ["--trials=2", "--jobs=1"], "run": ["--no-report"]}
+    outputs = {words[0]: wayfar(*words, *short.get(words[0], [])).out for words in commands}
+    assert "Extent            30 x 35 x" in outputs["inspect"]
+    assert "Grid MainGrid" in outputs["export"] and "cannot express" not in outputs["export"]
+    assert outputs["check"].endswith("1 passed, 0 failed\n")
