@@ -55,13 +55,11 @@ static unsigned thresholds_within(double value, double base, const double *margi
     return inside;
 }
 
-static const unsigned entering = 1U << ENTER_SCREEN | 1U << ENTER_MEMORY;
-
 // Between the nearest thresholds that matter.
-static interval around(double value, double base, const double *margins, unsigned inside) {
+static interval around(double value, double base, const double *margins, unsigned ignored) {
     interval steady = {-INFINITY, INFINITY};
     for (int i = 0; i < THRESHOLDS; i++) {
-        if ((inside & entering) >> i & 1) continue;
+        if (ignored >> i & 1) continue;
         double threshold = base + margins[i];
         if (value <= threshold)
             steady.high_m = least(steady.high_m, threshold);
@@ -83,15 +81,17 @@ measurement wfi_measure(const probe *p) {
         off_sector_m = sector_gap(p);
         inside &= thresholds_within(off_sector_m, 0, sc->margins_m);
     }
-    // A source that has made a cell wanted keeps it so until it leaves the outer threshold. It counts as
-    // inside the inner one until then, which saves watching that.
-    inside |= p->inside & entering & inside >> 1;
+    // A wanted cell stays so while this source is inside the outer threshold, so the inner one needs no
+    // watch.
+    wish wanted = demand_of(p)->wish;
+    unsigned ignored =
+        ((unsigned)wanted.screen << ENTER_SCREEN | (unsigned)wanted.memory << ENTER_MEMORY) & inside >> 1;
 
-    interval steady = around(distance_m, p->range_m, sc->margins_m, inside);
+    interval steady = around(distance_m, p->range_m, sc->margins_m, ignored);
     double safe_m = room_within(steady, distance_m);
     if (def->distance == WF_DISTANCE_RING) safe_m = ring_safe(&def->space, p->site.scale, local, safe_m);
     if (has_sector)
-        safe_m = least(safe_m, room_within(around(off_sector_m, 0, sc->margins_m, inside), off_sector_m));
+        safe_m = least(safe_m, room_within(around(off_sector_m, 0, sc->margins_m, ignored), off_sector_m));
     if (sc->source->def.target == WF_TARGET_LOADED) inside &= 1 << ENTER_MEMORY | 1 << STAY_MEMORY;
     bool to_a_box =
         def->distance != WF_DISTANCE_RING && def->space.kind != WF_SPACE_SPHERE && !turning_matters;

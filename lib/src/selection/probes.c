@@ -9,10 +9,6 @@ static void make_due(source *from, probe *p) {
     from->due = &p->sleeper;
 }
 
-static demand *demand_of(const probe *p) {
-    return p->scan->for_children ? &p->node->family : &p->node->own;
-}
-
 static void set_inside(wf_streamer *s, probe *p, uint8_t inside) {
     if (inside == p->inside) return;
     demand *d = demand_of(p);

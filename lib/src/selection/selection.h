@@ -4,6 +4,10 @@
 
 #include "state.h"
 
+static inline demand *demand_of(const probe *p) {
+    return p->scan->for_children ? &p->node->family : &p->node->own;
+}
+
 // ---- sources.c
 
 // Brings every source's pose up to date, and wakes the probes that its travel may have changed.
