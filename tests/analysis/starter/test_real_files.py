@@ -3,6 +3,8 @@
 import os
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -66,7 +68,13 @@ def test_the_unreal_page_from_log_to_settings(log):
     page = (Path(__file__).parents[3] / "docs/unreal.md").read_text()
     commands = [line.split() for line in re.findall(r"^wayfar (.*)", page, re.MULTILINE)]
     short = {"tune": ["--trials=2", "--jobs=1"], "run": ["--no-report"]}
-    outputs = {words[0]: wayfar(*words, *short.get(words[0], [])).out for words in commands}
+    outputs = {}
+    for words in commands:
+        words += short.get(words[0], [])
+        if words[0] == "tune":  # it starts workers, which outlast a call
+            subprocess.run([sys.executable, "-m", "wayfar", *words], check=True, capture_output=True)
+        else:
+            outputs[words[0]] = wayfar(*words).out
     assert "Extent            30 x 35 x" in outputs["inspect"]
     assert "Grid MainGrid" in outputs["export"] and "cannot express" not in outputs["export"]
     assert outputs["check"].endswith("1 passed, 0 failed\n")
