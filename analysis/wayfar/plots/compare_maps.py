@@ -19,7 +19,7 @@ def side_by_side_maps(records: Mapping[str, Record]) -> Figure:
     shared = route_maps(Recorded(replace(first, pops=pops), name))[0]
     frame = [line for line in shared.panels[0].settings if line.startswith(("set xrange", "set yrange"))]
 
-    figure = Figure("maps", "Where it pops and hitches", shared.caption, columns=2, legend_width=20)
+    figure = Figure("maps", "Maps", shared.caption, columns=2, legend_width=20)
     width, height = shared.data_size
     figure.panel_height += round(figure.data_size[0] * height / width - figure.data_size[1])
     fullest = max(

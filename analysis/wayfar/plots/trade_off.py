@@ -53,8 +53,10 @@ def fit_axis(panel: Panel, axis: str, values: Sequence[float]) -> Sequence[float
     if wide:
         panel.set(f"nonlinear {axis} via log(1+{axis}) inverse exp({axis})-1")
         panel.tics(axis, _logarithmic_tics(first, last))
-    elif last >= 1e6:
-        panel.set(f'format {axis} "%.2s%c"')
+    elif last >= 1e5:
+        # Longer numbers would run into the axis's label.
+        units = (last - first) / 1000 ** (np.log10(last) // 3)
+        panel.set(f'format {axis} "%.{0 if units >= 10 else 1 if units >= 1 else 3}s%c"')
     return [*((places - ends[0]) / (ends[1] - ends[0]))]
 
 

@@ -54,6 +54,6 @@ def influence(aim_index: int, aim: str, best: float, probes: Sequence[Mapping[st
         )
         # Labels point away from each other, so that they stay apart where the bar is short.
         for index, (score, text) in enumerate(ends):
-            side = "left offset 0.2,0.7" if index else "right offset -0.2,0.7"
+            side = "left offset 0.5,0.7" if index else "right offset -0.5,0.7"
             panel.label(score, place, text, f'{side} font ",10"')
     return figure

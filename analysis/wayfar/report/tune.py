@@ -33,7 +33,7 @@ def _verdict(study: Study, best: Described) -> Iterator[Block]:
         if failing := [check["condition"] for check in checks if check["faults"]]:
             yield f"The choice does not hold in {len(failing)} of {len(checks)} checks: {', '.join(failing)}."
         else:
-            yield f"The choice holds in all {len(checks)} checks."
+            yield f"The choice holds in all {len(checks)} checks, on fresh routes and slower storage."
     if bounds := details["on_bounds"]:
         yield Bullets(
             [f"{key} sits on its {side} bound; a wider range may do better" for key, side in bounds.items()]

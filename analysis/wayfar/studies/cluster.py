@@ -2,9 +2,10 @@
 
 import os
 import tempfile
-import uuid
+import warnings
 from collections.abc import Iterable, Sequence
 from concurrent.futures import CancelledError, Future
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,42 +24,44 @@ _CONNECT_S = 10
 _WAIT_FOR_WORKERS_S = 600
 
 
-class _Supplies(distributed.WorkerPlugin):
-    """The scheduler hands this to every worker, those that join later too."""
+class _Supplies:
+    """As a task's result, Dask copies this to any worker that needs it, and drops it when the client goes."""
 
-    def __init__(self, kit: Kit, files: Iterable[Needed]) -> None:
-        self.kit = kit
-        self.contents: dict[Path, bytes | int] = {
-            file.path: file.path.stat().st_size if file.size_only else file.path.read_bytes()
-            for file in sorted(files, key=lambda file: not file.size_only)
-        }
+    def __init__(self, kit: Kit, contents: dict[Path, bytes | int]) -> None:
+        self.kit, self.contents = kit, contents  # a file's bytes, or only its size
 
-    def setup(self, worker: Any) -> None:
-        self.folder = tempfile.TemporaryDirectory(dir=worker.local_directory)
-        self.worker = Worker(self.kit, Path(self.folder.name))
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Supplies, (self.kit, self.contents)
+
+    @cached_property
+    def unpacked(self) -> tuple[Worker, object]:
+        """With the folder of its files, which lasts as long as it is held."""
+        folder = tempfile.TemporaryDirectory(dir=dask.get_worker().local_directory)
+        worker = Worker(self.kit, Path(folder.name))
         for path, content in self.contents.items():
-            copy = self.worker.local(Path(os.path.normpath(path)))
+            copy = worker.local(Path(os.path.normpath(path)))
             copy.parent.mkdir(parents=True, exist_ok=True)
             with copy.open("wb") as file:
                 file.truncate(content) if isinstance(content, int) else file.write(content)
-
-    def teardown(self, worker: Any) -> None:
-        self.worker.dismissed = True
-        self.folder.cleanup()
+        return worker, folder
 
 
-def _run(supplies: str, build: str, tasks: Sequence[Task]) -> list[Outcome]:
-    host = dask.get_worker()
+def _delivered(supplies: _Supplies) -> _Supplies:
+    return supplies
+
+
+def _run(supplies: _Supplies, build: str, tasks: Sequence[Task]) -> list[Outcome]:
     if build != build_id():
-        raise InputError(f"the worker {host.address} has another build of wayfar; install the same on all")
-    worker: Worker = host.plugins[supplies].worker
+        address = dask.get_worker().address
+        raise InputError(f"the worker {address} has another build of wayfar; install the same on all")
+    worker, _folder = supplies.unpacked
     return worker.run(tasks)
 
 
 class Cluster:
     def __init__(self, kit: Kit, lanes: int | None, address: str) -> None:
         self._kit, self._address = kit, address
-        self._name = f"wayfar-{uuid.uuid4()}"
+        self._supplies: Any = None
         self._supplied: set[Needed] | None = None
         try:
             self._client = dask.Client(address, timeout=_CONNECT_S, set_as_default=False)
@@ -70,7 +73,13 @@ class Cluster:
 
     def supply(self, files: Iterable[Needed]) -> None:
         if (wanted := set(files)) != self._supplied:
-            self._client.register_plugin(_Supplies(self._kit, wanted), name=self._name)
+            contents: dict[Path, bytes | int] = {
+                file.path: file.path.stat().st_size if file.size_only else file.path.read_bytes()
+                for file in sorted(wanted, key=lambda file: not file.size_only)
+            }
+            # Dask would have large data scattered, but that is lost with the workers that hold it.
+            with warnings.catch_warnings(action="ignore"):
+                self._supplies = self._client.submit(_delivered, _Supplies(self._kit, contents), pure=False)
             self._supplied = wanted
 
     def submit(self, lane: int, tasks: Sequence[Task]) -> Future[list[Outcome]]:
@@ -80,7 +89,7 @@ class Cluster:
             allow_other_workers=lane < len(self._threads),
             pure=False,
         )
-        future: Future[list[Outcome]] = executor.submit(_run, self._name, build_id(), tasks)
+        future: Future[list[Outcome]] = executor.submit(_run, self._supplies, build_id(), tasks)
         return future
 
     def outcomes(self, future: Future[list[Outcome]]) -> list[Outcome]:
@@ -93,6 +102,4 @@ class Cluster:
             raise InputError(f"--scheduler {self._address}: the connection was lost") from None
 
     def close(self) -> None:
-        with self._client:
-            if self._supplied is not None and self._client.status == "running":
-                self._client.unregister_worker_plugin(self._name)
+        self._client.close()

@@ -3,15 +3,20 @@
 import multiprocessing
 import os
 import signal
+import sys
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from functools import cache
+from typing import Literal
 
 from wayfar.studies.kit import Kit, Needed
 from wayfar.studies.lifeline import hold
 from wayfar.studies.worker import Outcome, Task, Worker
 
+START_METHOD: Literal["spawn"] = "spawn"  # not a fork, since this process has threads
+# After Ctrl-C, a process of Python's own removes the pools' semaphores. It need not say so.
+_QUIET_CLEANUP = "ignore:resource_tracker"
 _worker = cache(Worker)
 
 
@@ -23,8 +28,9 @@ class Processes:
     def __init__(self, kit: Kit, lanes: int | None) -> None:
         self.lanes = lanes or os.cpu_count() or 1
         self._kit = kit
-        # Not a plain fork, since this process has threads.
-        self._context = multiprocessing.get_context("forkserver")
+        if _QUIET_CLEANUP not in sys.warnoptions:
+            sys.warnoptions.append(_QUIET_CLEANUP)
+        self._context = multiprocessing.get_context(START_METHOD)
         self._their_end, self._our_end = self._context.Pipe(duplex=False)
         self._executors: dict[int, ProcessPoolExecutor] = {}
 

@@ -52,18 +52,13 @@ class Worker:
         self._simulator = Simulator()
         # A cluster's threads share worlds and partitions, but neither their cache nor HDF5 is thread-safe.
         self._lock = threading.Lock()
-        self.dismissed = False
 
     def local(self, path: Path) -> Path:
         return self._root / path.relative_to(path.anchor) if self._root else path
 
     @cached_property
     def _options(self) -> Options:
-        return replace(self._kit.options(self.local), progress=self._stop_if_dismissed)
-
-    def _stop_if_dismissed(self, _share: float) -> None:
-        if self.dismissed:
-            raise InterruptedError
+        return self._kit.options(self.local)
 
     def _prepare(self, task: Task) -> Setup:
         tree = json.loads(task.scenario)

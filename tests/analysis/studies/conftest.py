@@ -1,18 +1,13 @@
 import csv
-import multiprocessing
 import shlex
-import sys
-from dataclasses import dataclass
+from multiprocessing import forkserver
 from pathlib import Path
+from unittest.mock import patch
 
+import in_process
 import pytest
 
-from wayfar.commands.main import main
-
-# Spares each of the many short-lived workers its imports.
-multiprocessing.set_forkserver_preload(
-    ["wayfar.studies.processes", "wayfar.readers.inputs", "wayfar.simulation.recording"]
-)
+from wayfar.studies import processes
 
 TOWN = """
 [world.objects]
@@ -49,24 +44,21 @@ def town(tmp_path, monkeypatch):
     return tmp_path
 
 
-@dataclass
-class Done:
-    status: int
-    out: str
-    err: str
+@pytest.fixture(scope="session", autouse=True)
+def quick_workers():
+    """Spares each of the many short-lived workers its imports. Tests of a whole process still spawn them."""
+    forkserver.set_forkserver_preload(
+        ["wayfar.studies.processes", "wayfar.readers.inputs", "wayfar.simulation.recording"]
+    )
+    forkserver.ensure_running()
+    with patch.object(processes, "START_METHOD", "forkserver"):
+        yield
 
 
 @pytest.fixture
-def wayfar(monkeypatch, capsys):
-    """Runs a command line in this process."""
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["wayfar", *shlex.split(line.removeprefix("wayfar "))])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return Done(ended.value.code, *capsys.readouterr())
-
-    return run
+def wayfar():
+    """Runs a command line, as a shell would split it."""
+    return lambda line: in_process.wayfar(*shlex.split(line.removeprefix("wayfar ")), status=None)
 
 
 @pytest.fixture

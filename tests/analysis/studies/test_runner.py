@@ -126,6 +126,6 @@ def test_a_stopped_sweep_leaves_no_worker_and_resumes(town, wayfar, how):
             err = sweep.communicate(timeout=30)[1]
         finally:
             sweep.kill()
-    assert "Traceback" not in err
+    assert [text for text in err.splitlines() if not text.startswith("wayfar: ")] == []
     assert not Path("o/results.csv").exists()
     assert "resumed" in wayfar(" ".join([*line[3:], *vary[:-1], "duration_s=1..40:1"])).err
