@@ -1,57 +1,54 @@
-"""Ctrl-C. Python would notice it only between calls into C, so a thread of its own ends the process.
+"""Ctrl-C. Python notices it only between calls into C, so a thread ends a process that is slow to."""
 
-No exception is raised, so no library can swallow one or print it. Nothing needs to unwind, since all
-that is unfinished lies in scratch folders.
-"""
-
-import multiprocessing
 import os
 import signal
-import tempfile
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
 
 from wayfar import output
 
+_STATUS = 128 + signal.SIGINT
 _STDERR = 2
 _SHOW_CURSOR = b"\x1b[?25h\n"  # a progress bar hides it
-_LONGEST_MOVE_S = 0.5
+_TO_UNWIND_S = 0.5  # in which a study saves its finished runs, and dismisses its workers
+_TO_MOVE_RESULTS_S = 0.3
 
 
-def _end_at_ctrl_c(signals: int) -> None:
+def _watch(signals: int, heard: threading.Event) -> None:
     while os.read(signals, 1)[0] != signal.SIGINT:
         pass
-    try:
+    with suppress(OSError):  # Ctrl-C also ends the reader of a pipe
         os.write(_STDERR, _SHOW_CURSOR * os.isatty(_STDERR) + b"wayfar: interrupted\n")
-        # Other threads may yet complain of the workers and files that vanish.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), _STDERR)
-    finally:
-        for worker in multiprocessing.active_children():
-            worker.kill()
-        output.at_rest.wait(_LONGEST_MOVE_S)
-        output.discard_scratch()
-        os._exit(128 + signal.SIGINT)
+    # An interrupted import, callback or destructor would print a traceback of its own.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), _STDERR)
+    heard.set()
+    time.sleep(_TO_UNWIND_S)
+    output.at_rest.wait(_TO_MOVE_RESULTS_S)
+    output.discard_scratch()
+    os._exit(_STATUS)
 
 
 @contextmanager
 def stopping_at_ctrl_c() -> Iterator[None]:
+    """For the whole of a process's work. It changes how the process treats the signal for good."""
     reader, writer = os.pipe()
     os.set_blocking(writer, False)
-    watchdog = threading.Thread(target=_end_at_ctrl_c, args=[reader], daemon=True)
-    watchdog.start()
+    heard = threading.Event()
+    threading.Thread(target=_watch, args=[reader, heard], daemon=True).start()
 
-    def stand_still(*_: object) -> None:
+    def unwind(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        heard.wait(_TO_UNWIND_S)
         if output.at_rest.is_set():
-            watchdog.join()
+            raise KeyboardInterrupt
 
     signal.set_wakeup_fd(writer)
-    signal.signal(signal.SIGINT, stand_still)
-    # Temporary files too, whoever makes them, are then cleared after Ctrl-C or a kill.
-    with output.scratch(Path(tempfile.gettempdir())) as folder:
-        tempfile.tempdir = str(folder)
-        try:
-            yield
-        finally:
-            tempfile.tempdir = None
+    signal.signal(signal.SIGINT, unwind)
+    try:
+        yield
+    finally:
+        if heard.is_set():  # whatever a library has made of the exception
+            output.discard_scratch()
+            raise SystemExit(_STATUS)
