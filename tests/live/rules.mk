@@ -11,3 +11,7 @@ test-live:
 $(BUILD)/tests/live/test_live: tests/live/test_live.c $(LIVE_OBJECTS)
 	@mkdir -p $(@D)
 	@$(COMPILE) -Isim -Itests $< $(LIVE_OBJECTS) -lcmocka -lz -lm -pthread -o $@
+
+.PHONY: live-study
+live-study: build
+	$(BIN)/python tests/bench/live_study.py

@@ -45,15 +45,18 @@ def _timed(files: CellFiles, platform: Platform, progress: Callable[[float], Non
 
 
 def fit_stage(sizes: NDArray[Any], times_ms: NDArray[Any]) -> dict[str, float]:
-    """The line that is nearest, in proportion, to each size's median time."""
-    mb = np.unique(sizes) / 1e6
-    typical_ms = np.array([np.median(times_ms[sizes == size]) for size in np.unique(sizes)])
-    ms_per_mb, fixed_ms = np.polyfit(mb, typical_ms, 1, w=1 / typical_ms)
-    if fixed_ms < 0:
-        ms_per_mb, fixed_ms = np.median(typical_ms / mb), 0
-    ms_per_mb = max(ms_per_mb, 1e-6)
+    """The line through the mean of the smaller half of the loads and that of the larger.
+
+    A queue drains at the mean time, which slow outliers lift well above the median.
+    """
+    mb = sizes / 1e6
+    small = mb < np.median(mb)
+    ms_per_mb = (times_ms[~small].mean() - times_ms[small].mean()) / (mb[~small].mean() - mb[small].mean())
+    # Noise must not make either key negative.
+    ms_per_mb = np.clip(ms_per_mb, 1e-6, times_ms.mean() / mb.mean())
+    fixed_ms = abs(round(times_ms.mean() - ms_per_mb * mb.mean(), 6))
     # The model's draw is even, so half of its times lie within half of the jitter.
-    jitter = 2 * np.median(abs(times_ms / (fixed_ms + ms_per_mb * sizes / 1e6) - 1))
+    jitter = 2 * np.median(abs(times_ms / (fixed_ms + ms_per_mb * mb) - 1))
     values = {"fixed_ms": fixed_ms, "mb_per_s": 1e3 / ms_per_mb, "jitter": min(jitter, 1)}
     return {key: float(f"{value:.3g}") for key, value in values.items()}
 

@@ -1,0 +1,113 @@
+"""Does the calibrated simulator predict live runs, over six policies? Run it on an idle machine."""
+
+import argparse
+import os
+import statistics
+import sys
+import tempfile
+import tomllib
+from contextlib import ExitStack
+from itertools import combinations
+from pathlib import Path
+
+from wayfar.live.calibration import SAMPLES, measure_stages, platform_text
+from wayfar.live.machine import cell_files
+from wayfar.live.playing import foreseen_reads, live_options, live_setup
+from wayfar.report.text import text_table
+from wayfar.scenario.loading import Draft
+from wayfar.simulation.playing import play
+from wayfar.simulation.simulator import Simulator
+
+TARGET = 0.15
+TIMES, MISSING = ("ready_s", "median_load_ms"), "missing_object_s"
+# Heavy and fast enough that loading, and not only range, decides what is missing.
+SCENE = {
+    "world.objects": {"generate": "city", "size_m": 4000, "count": 250_000, "seed": 1},
+    "world.terrain.bytes_per_m2": 200,
+    "sources.player": {"path": [[-900, -300, 30], [900, 300, 30]], "speed_m_s": 400},
+    "view.distance_m": 1000,
+}
+POLICIES = {
+    "small cells, one load": {
+        "grids.main": {"cell_size_m": 64, "range_m": 300},
+        "budget.max_loads": 1,
+    },
+    "small cells, no limit": {"grids.main": {"cell_size_m": 48, "range_m": 500}},
+    "large cells": {"grids.main": {"cell_size_m": 400, "range_m": 500}, "budget.max_loads": 2},
+    "memory cap": {
+        "grids.main": {"cell_size_m": 128, "range_m": 600, "preload_m": 128},
+        "budget": {"max_loads": 8, "memory_mb": 250, "activate_ms": 3},
+    },
+    "quadtree": {"preset": "quadtree"},
+    "world-partition": {"preset": "world-partition"},
+}
+
+
+def written(folder, spans, stack):
+    files = stack.enter_context(cell_files(folder, spans))
+    print(files.notice, file=sys.stderr)
+    files.write(lambda share: None)
+    return files
+
+
+def measure(folder, runs):
+    """For each policy, the simulated summary and the live ones. Nothing is fitted to the latter."""
+    with ExitStack() as stack:
+        text = platform_text(measure_stages(written(folder, SAMPLES, stack)))
+        print(text)
+        scene = Draft("study", {}).changed(SCENE | {"platform": tomllib.loads(text)})
+        simulator = Simulator()
+        setups = {
+            name: simulator.prepare(
+                scene.changed({f"policy.{key}": value for key, value in policy.items()}).resolve()
+            )
+            for name, policy in POLICIES.items()
+        }
+        simulated = {name: play(setup) for name, setup in setups.items()}
+        setups = {name: live_setup(setup) for name, setup in setups.items()}
+        files = {name: written(folder, foreseen_reads(setup), stack) for name, setup in setups.items()}
+        live = {name: [] for name in setups}
+        # In turns, so that a slow spell of the machine widens every spread and biases no policy.
+        for _ in range(runs):
+            for name, setup in setups.items():
+                live[name].append(play(setup, live_options(files[name])))
+                files[name].check()
+    return simulated, live
+
+
+def compare(simulated, live):
+    """Prints the tables, and returns whether the targets are met."""
+    met = True
+    for metric in (*TIMES, MISSING):
+        values = {name: [run[metric] for run in runs] for name, runs in live.items()}
+        middle = {name: statistics.median(runs) for name, runs in values.items()}
+        errors = {name: simulated[name][metric] / middle[name] - 1 for name in live}
+        rows = [
+            [name, simulated[name][metric], middle[name], min(runs), max(runs), f"{errors[name]:+.1%}"]
+            for name, runs in values.items()
+        ]
+        print(text_table([[metric, "simulated", "live", "least", "most", "error"], *rows]), end="\n\n")
+        if metric in TIMES:
+            within = sum(abs(error) <= TARGET for error in errors.values())
+            print(f"{metric}: {within} of {len(live)} within {TARGET:.0%}\n")
+            met &= within == len(live)
+    spread = {name: max(runs) - min(runs) for name, runs in values.items()}
+    pairs = [
+        (a, b) for a, b in combinations(live, 2) if abs(middle[a] - middle[b]) > max(spread[a], spread[b])
+    ]
+    swapped = [
+        (a, b) for a, b in pairs if (middle[a] < middle[b]) != (simulated[a][MISSING] < simulated[b][MISSING])
+    ]
+    print(f"Of {len(pairs)} pairs that differ by more than their spread, {len(swapped)} rank differently")
+    for a, b in swapped:
+        print(f"  swapped: {a}; {b}")
+    return met and not swapped
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir()), help="on the disk to use")
+    parser.add_argument("--runs", type=int, default=5, help="live runs of each policy")
+    arguments = parser.parse_args()
+    print(f"Load average at the start: {os.getloadavg()[0]:.2f}")
+    sys.exit(0 if compare(*measure(arguments.folder, arguments.runs)) else 1)
