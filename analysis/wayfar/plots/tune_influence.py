@@ -30,7 +30,7 @@ def influence(aim_index: int, aim: str, best: float, probes: Sequence[Mapping[st
         f"keys-{aim_index + 1}", f"Which keys move {aim}", caption, panel_height=90 + 38 * len(spans)
     )
     panel = figure.panel(metric_label(aim))
-    panel.set("lmargin at screen 0.2", f"yrange [-0.6:{len(spans) - 0.3}]")
+    panel.set("lmargin at screen 0.2", "clip two", f"yrange [-0.6:{len(spans) - 0.3}]")
     panel.tics("y", zip(places.values(), short_keys([*spans]), strict=True))
     low, high = np.array([*spans.values()]).T
     y = np.array([*places.values()], float)

@@ -40,9 +40,16 @@ def trade_off_axes(study: Study) -> list[str]:
 
 
 def failures_part(study: Study) -> Part:
-    failed = [f"row {number}: {row['error']}" for number, row in enumerate(study.rows, 1) if row["error"]]
-    summary = f"{len(failed):,} of {len(study.rows):,} runs failed. {CSV_FILE} has each one's error."
-    return Part("Failed runs", [summary, Bullets(failed[:_MOST_FAILURES])] if failed else [])
+    rows: dict[str, list[int]] = {}
+    for number, row in enumerate(study.rows, 1):
+        if row["error"]:
+            rows.setdefault(row["error"], []).append(number)
+    errors = [
+        f"row {first}{f' and {len(rest):,} more' * bool(rest)}: {error}"
+        for error, (first, *rest) in rows.items()
+    ]
+    summary = f"{sum(map(len, rows.values())):,} of {len(study.rows):,} runs failed; see {CSV_FILE}."
+    return Part("Failed runs", [summary, Bullets(errors[:_MOST_FAILURES])] if errors else [])
 
 
 def _lines(block: Block | Figure) -> Iterator[str]:

@@ -43,12 +43,10 @@ def _front_blocks(study: Study, found: Sequence[Design], prefix: str) -> Iterato
         return
     picks = np.linspace(0, len(front) - 1, min(len(front), _MOST_ON_FRONT))
     listed = [front[round(at)] for at in picks]
-    yield (
-        f"{len(front):,} of {counted(len(found), 'point')} are on the front of {' and '.join(study.aims)}"
-        + (f"; {len(listed)} are listed." if len(listed) < len(front) else ".")
-        + f" {sum(each.gates == 'pass' for each in whole):,} points pass the gates."
-        * any(each.gates for each in whole)
-    )
+    share = f"{len(front):,} of {counted(len(found), 'point')}"
+    cut = f"; {len(listed)} are listed" * (len(listed) < len(front))
+    passing = f" Points that pass the gates: {sum(each.gates == 'pass' for each in whole):,}."
+    yield f"The front of {' and '.join(study.aims)} holds {share}{cut}." + passing * bool(whole[0].gates)
     groups = [
         Dots(label, [[*map(each.mean, axes)] for each in whole if each.gates == verdict], color, look)
         for verdict, (label, color, look) in GATE_LOOKS.items()

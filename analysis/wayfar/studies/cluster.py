@@ -1,5 +1,6 @@
 """Workers on a Dask cluster, which need share no disk with this machine."""
 
+import logging
 import os
 import tempfile
 import warnings
@@ -62,6 +63,8 @@ class Cluster:
     def __init__(self, kit: Kit, lanes: int | None, address: str) -> None:
         self._kit, self._address = kit, address
         self._supplies: Any = None
+        # Dask would log tracebacks for a lost scheduler, which `outcomes` reports in a line.
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self._supplied: set[Needed] | None = None
         try:
             self._client = dask.Client(address, timeout=_CONNECT_S, set_as_default=False)

@@ -11,14 +11,14 @@ DEFAULT_AIMS = ("peak_memory_mb", "missing_object_s")
 
 def on_front(scores: Sequence[Sequence[float]]) -> list[bool]:
     """For each, whether no other is as low in every score and lower in one."""
-    table = np.array(scores, float)
-    front: list[int] = []
     # In this order, whatever beats a point comes before it.
-    for index in sorted(range(len(scores)), key=lambda at: tuple(scores[at])):
-        rivals = table[front]
-        if not ((rivals <= table[index]).all(1) & (rivals < table[index]).any(1)).any():
+    distinct = sorted(set(map(tuple, scores)))
+    table, front = np.array(distinct, float), list[int]()
+    for index, score in enumerate(table):
+        if not (table[front] <= score).all(1).any():
             front.append(index)
-    return [bool(flag) for flag in np.isin(np.arange(len(scores)), front)]
+    unbeaten = {distinct[index] for index in front}
+    return [tuple(score) in unbeaten for score in scores]
 
 
 def check_metrics(flag: str, names: Iterable[str], known: Sequence[str]) -> None:

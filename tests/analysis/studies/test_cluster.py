@@ -54,6 +54,13 @@ def test_tune_on_a_cluster(town, wayfar, cluster):
     assert "--scheduler nonsense://x" in wayfar(f"{line} --scheduler nonsense://x").err
 
 
+def test_another_build_is_refused(town, wayfar, cluster, monkeypatch):
+    monkeypatch.setattr("wayfar.studies.cluster.build_id", lambda: "another")
+    done = wayfar(f"sweep town.toml --seeds 2 --scheduler {cluster[0]}")
+    assert done.status == 2
+    assert "another build" in done.err
+
+
 def test_a_worker_killed_midway_loses_nothing(town, cluster):
     address, workers = cluster
     jobs = [Job(Draft.read("town.toml"), {RANGE: range_m}) for range_m in range(100, 300)]
