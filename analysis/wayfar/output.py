@@ -1,5 +1,6 @@
 """Writes results so that nothing is lost: all of them at the end or none, and never over another's file."""
 
+import errno
 import fcntl
 import hashlib
 import json
@@ -17,6 +18,7 @@ from wayfar.errors import InputError
 LEDGER = ".wayfar-files"
 Ledger = dict[str, list[str]]
 UNFINISHED = ".wayfar-unfinished-"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 
 # Clear while results move into place, which Ctrl-C waits for.
 at_rest = threading.Event()
@@ -48,6 +50,11 @@ def scratch(parent: Path) -> Iterator[Path]:
         with _locked(folder):
             (folder / "work").mkdir()
             yield folder / "work"
+    except OSError as error:
+        # A failed write names no file, or one that the user will never see.
+        if error.errno in _NO_ROOM and Path(error.filename or folder).is_relative_to(folder):
+            error.filename = str(parent)
+        raise
     finally:
         shutil.rmtree(folder, ignore_errors=True)
         _scratch_folders.remove(folder)

@@ -17,8 +17,9 @@ _TO_MOVE_RESULTS_S = 0.3
 
 
 def _watch(signals: int, heard: threading.Event) -> None:
-    while os.read(signals, 1)[0] != signal.SIGINT:
-        pass
+    with open(signals, "rb", buffering=0) as pipe:
+        if bytes([signal.SIGINT]) not in iter(lambda: pipe.read(1), b""):
+            return
     with suppress(OSError):  # Ctrl-C also ends the reader of a pipe
         os.write(_STDERR, _SHOW_CURSOR * os.isatty(_STDERR) + b"wayfar: interrupted\n")
     # An interrupted import, callback or destructor would print a traceback of its own.
@@ -32,7 +33,7 @@ def _watch(signals: int, heard: threading.Event) -> None:
 
 @contextmanager
 def stopping_at_ctrl_c() -> Iterator[None]:
-    """For the whole of a process's work. It changes how the process treats the signal for good."""
+    """For the whole of a process's work."""
     reader, writer = os.pipe()
     os.set_blocking(writer, False)
     heard = threading.Event()
@@ -44,11 +45,14 @@ def stopping_at_ctrl_c() -> Iterator[None]:
         if output.at_rest.is_set():
             raise KeyboardInterrupt
 
-    signal.set_wakeup_fd(writer)
-    signal.signal(signal.SIGINT, unwind)
+    earlier_fd = signal.set_wakeup_fd(writer)
+    earlier_handler = signal.signal(signal.SIGINT, unwind)
     try:
         yield
     finally:
+        signal.set_wakeup_fd(earlier_fd)
+        os.close(writer)
         if heard.is_set():  # whatever a library has made of the exception
             output.discard_scratch()
             raise SystemExit(_STATUS)
+        signal.signal(signal.SIGINT, earlier_handler)
