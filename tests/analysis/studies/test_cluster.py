@@ -1,4 +1,5 @@
 import json
+import pickle
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from wayfar.record import read_record
 from wayfar.scenario.loading import Draft
 from wayfar.studies.runner import Job, Runner
 
@@ -45,7 +47,16 @@ def test_workers_need_no_shared_disk(town, wayfar, cluster, files_in):
     line = f"sweep /proc/self/cwd/town.toml {worlds} --vary {RANGE}=100,200 --keep-runs"
     assert "failed" not in wayfar(f"{line} --scheduler {cluster[0]} --out far").err
     wayfar(f"{line} --jobs 1 --out near")
-    assert files_in("far") == files_in("near") != {}
+    # Where HDF5 puts a chunk can vary, so records are compared by what they hold.
+    far, near = (
+        {
+            name: pickle.dumps(read_record(Path(folder, name))) if name.startswith("runs/") else content
+            for name, content in files_in(folder).items()
+        }
+        for folder in ("far", "near")
+    )
+    assert far == near
+    assert "runs/4.h5" in far
 
 
 def test_tune_on_a_cluster(town, wayfar, cluster):
