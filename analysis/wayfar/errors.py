@@ -12,8 +12,9 @@ class InputError(ValueError):
 def suggest(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest known one, or else all of them."""
     names = list(known)
-    if nearest := difflib.get_close_matches(word, names, n=1):
-        return f"did you mean {nearest[0]}?"
+    folded = {name.casefold(): name for name in names}
+    if nearest := difflib.get_close_matches(word.casefold(), folded, n=1):
+        return f"did you mean {folded[nearest[0]]}?"
     return f"expected one of {', '.join(names)}" if names else "there are none"
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from wayfar.metrics import readable
 from wayfar.plots import style
 from wayfar.plots.gnuplot import Figure, render
 from wayfar.plots.trade_off import fit_axis
@@ -19,10 +20,13 @@ PRESETS = ("radius", "tiles", "world-partition", "quadtree", "adaptive", "clairv
 REACHES = (0.12, 0.18, 0.25, 0.35, 0.5, 0.7, 0.85, 1, 1.4, 2)
 SIMULATOR = Simulator()
 
-SHORTAGES = {
-    "30 m/s": {},
-    "300 m/s": {"sources.player.speed_m_s": 300},
-    "a 100 MB cap": {"policy.budget.memory_mb": 100},
+LATE = ("missing_object_s", "unready_s", "pops")
+# Each column: what changes, and the metrics that tell the ideas apart there.
+CONDITIONS = {
+    "30 m/s": ({}, ("peak_memory_mb", "ready_s")),
+    "70 m/s": ({"sources.player.speed_m_s": 70}, LATE),
+    "110 m/s": ({"sources.player.speed_m_s": 110}, LATE),
+    "100 MB cap": ({"policy.budget.memory_mb": 100}, LATE),
 }
 LEVELS = {"range_m": 132, "proxies.near.range_m": 492, "proxies.far.range_m": 4012}
 GRIDS = ("small", "medium", "large", "main")
@@ -40,7 +44,9 @@ WITHOUT = {
 
 
 def summary(preset, changes, floor=False):
-    return play(SIMULATOR.prepare(Draft.read("city", policy=preset).changed(changes).resolve()), Options(floor=floor))
+    return play(
+        SIMULATOR.prepare(Draft.read("city", policy=preset).changed(changes).resolve()), Options(floor=floor)
+    )
 
 
 def front_of(preset):
@@ -69,10 +75,16 @@ def draw_fronts():
 
 
 def ablate():
-    print("| Without | " + " | ".join(SHORTAGES) + " |")
+    print(
+        "| Without | "
+        + " | ".join(f"{name}: {', '.join(shown)}" for name, (_, shown) in CONDITIONS.items())
+        + " |"
+    )
     for idea, change in WITHOUT.items():
-        results = [summary("adaptive", shortage | change) for shortage in SHORTAGES.values()]
-        cells = [f"{each['peak_memory_mb']:.0f} MB, {each['missing_object_s']:,.0f} s, {each['pops']:,} pops" for each in results]
+        cells = []
+        for condition, shown in CONDITIONS.values():
+            result = summary("adaptive", condition | change)
+            cells.append(" / ".join(readable(result[metric]) for metric in shown))
         print(f"| {idea} | {' | '.join(cells)} |", flush=True)
 
 

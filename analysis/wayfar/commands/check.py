@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from wayfar.commands.console import progress_bar, tell
-from wayfar.commands.options import Json, PlatformName, PolicyName, ScenarioNames, Settings, draft_of
+from wayfar.commands.options import Json, PlatformName, Plugins, PolicyName, ScenarioNames, Settings, draft_of
 from wayfar.errors import InputError
 
 
@@ -29,6 +29,7 @@ def check(
     policy: PolicyName = None,
     platform: PlatformName = None,
     settings: Settings = None,
+    plugins: Plugins = None,
     as_json: Json = False,
 ) -> None:
     """Run scenarios against their gates, and exit with 1 if any fails."""
@@ -55,7 +56,7 @@ def check(
         if path:
             refuse_foreign(path, opening)
     recorded = read_baseline(baseline, update) if baseline else {}
-    drafts = [draft_of(name, settings, policy, platform) for name in scenarios]
+    drafts = [draft_of(name, settings, policy, platform, plugins) for name in scenarios]
     cases = cases_of(drafts, parse_vary(vary or []), recorded)
     for case in cases:
         refuse_empty(case, baseline is not None)

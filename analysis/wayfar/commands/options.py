@@ -27,13 +27,26 @@ PlatformName = Annotated[
 Out = Annotated[
     Path | None, typer.Option("--out", metavar="FOLDER", help="Where the results go; by default under out/.")
 ]
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--plugin",
+        metavar="FILE",
+        help="Load a policy's code, from a .py file or a shared library. Repeatable.",
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result alone, as JSON.")]
 
 
 def draft_of(
-    scenario: str, settings: list[str] | None, policy: str | None = None, platform: str | None = None
+    scenario: str,
+    settings: list[str] | None,
+    policy: str | None = None,
+    platform: str | None = None,
+    plugins: list[Path] | None = None,
 ) -> "Draft":
     from wayfar.scenario.loading import Draft
     from wayfar.scenario.trees import parse_settings
 
-    return Draft.read(scenario, policy=policy, platform=platform).changed(parse_settings(settings or []))
+    draft = Draft.read(scenario, policy=policy, platform=platform).with_plugins(plugins or [])
+    return draft.changed(parse_settings(settings or []))

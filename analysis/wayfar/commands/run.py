@@ -8,7 +8,16 @@ from typing import Annotated
 import typer
 
 from wayfar.commands.console import progress_bar, tell
-from wayfar.commands.options import Json, Out, PlatformName, PolicyName, ScenarioName, Settings, draft_of
+from wayfar.commands.options import (
+    Json,
+    Out,
+    PlatformName,
+    Plugins,
+    PolicyName,
+    ScenarioName,
+    Settings,
+    draft_of,
+)
 from wayfar.errors import InputError
 
 
@@ -17,8 +26,12 @@ def run(
     policy: PolicyName = None,
     platform: PlatformName = None,
     settings: Settings = None,
+    plugins: Plugins = None,
     out: Out = None,
     no_report: Annotated[bool, typer.Option("--no-report", help="Record the run, but draw nothing.")] = False,
+    floor: Annotated[
+        bool, typer.Option("--floor", help="Also find floor_mb, the least memory possible.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Run one scenario, and write its record, plots and report."""
@@ -32,7 +45,7 @@ def run(
     from wayfar.simulation.recording import RUN_FILES, write_run
     from wayfar.simulation.simulator import Simulator
 
-    draft = draft_of(scenario, settings, policy, platform)
+    draft = draft_of(scenario, settings, policy, platform, plugins)
     setup = Simulator().prepare(draft.resolve())
     for note in setup.notes:
         tell(note)
@@ -40,7 +53,7 @@ def run(
     drawn = not no_report
     with staged(out, [*RUN_FILES, *[REPORT_FILE] * drawn]) as folder:
         with progress_bar(draft.name) as progress:
-            recorded = Recorded(write_run(setup, folder, Options(progress)))
+            recorded = Recorded(write_run(setup, folder, Options(progress, floor=floor)))
         try:
             if drawn:
                 write_run_report(recorded, folder)

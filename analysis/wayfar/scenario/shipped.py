@@ -23,4 +23,4 @@ def locate(kind: str, name: str, beside: Path) -> Path:
         return known[name]
     if Path(name).suffix or Path(name).parent != Path():
         raise InputError(f"{beside / name}: no such file")
-    raise InputError(f"no file or shipped {kind} is named {name}; {suggest(name, known)}")
+    raise InputError(f"no file or shipped {kind} is named {name or repr(name)}; {suggest(name, known)}")

@@ -1,5 +1,6 @@
 """TOML documents as nested dicts: reading, dotted keys, and laying one over another."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from os import PathLike, fspath
@@ -9,6 +10,8 @@ from typing import Any
 from wayfar.errors import InputError
 
 Tree = dict[str, Any]
+# An equals sign within quotes belongs to the key.
+_SETTING = re.compile(r"""((?:"[^"]*"|'[^']*'|[^="'])*)=(.*)""", re.DOTALL)
 
 
 def read_tree(path: Path) -> Tree:
@@ -81,7 +84,9 @@ def parse_value(text: str) -> Any:
 
 def parse_settings(settings: list[str]) -> dict[str, Any]:
     """From KEY=VALUE."""
+    values = {}
     for setting in settings:
-        if "=" not in setting:
+        if not (found := _SETTING.fullmatch(setting)):
             raise InputError(f"--set {setting}: expected KEY=VALUE")
-    return {key.strip(): parse_value(text) for key, text in (setting.split("=", 1) for setting in settings)}
+        values[found[1].strip()] = parse_value(found[2])
+    return values

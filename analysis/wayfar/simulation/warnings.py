@@ -1,4 +1,4 @@
-"""Inputs that are valid but look like a mistake: a route that misses the world, a unit, or an up axis."""
+"""Inputs that are valid but look like a mistake: a route that misses the world, a unit, an axis, a range."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -124,12 +124,23 @@ def _route_warnings(scenario: Scenario, name: str, route: Route, box: NDArray[An
         )
 
 
+def _policy_warnings(scenario: Scenario) -> Iterator[str]:
+    for name, grid in scenario.policy.grids.items():
+        detail = levels_of(scenario, name)[0]
+        if grid.distance == "center" and detail.range_m < detail.width_m:
+            yield f"{detail.key}.range_m: it is under one cell and measured to centres, so the ground underfoot may not load"
+        if grid.distance == "center" and not (
+            detail.hysteresis_m or grid.linger_s or scenario.policy.budget.cache_mb
+        ):
+            yield f"{detail.key}.hysteresis_m: it is 0, so a source that wavers will reload cells"
+
+
 def warnings(
     scenario: Scenario, world: BuiltWorld, bounds: Bounds, routes: Mapping[str, Route | None]
 ) -> list[str]:
     if scenario.world.planet_radius_m:
         return []
-    found: list[str] = []
+    found = [*_policy_warnings(scenario)]
     if world.table and not world.table.frame:
         found += _world_warnings(world.table, scenario.world.always_loaded_above_m)
     # On endless terrain it is the objects that can be missed.

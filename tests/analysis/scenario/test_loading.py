@@ -74,6 +74,10 @@ def test_a_source_streams_as_the_default_but_for_its_own_keys():
     assert (policy.streaming("player").priority, policy.streaming("player").share) == (2, 5)
 
 
+def test_a_quoted_key_may_hold_an_equals_sign():
+    assert parse_settings(['a."b=c"=1']) == {'a."b=c"': 1}
+
+
 def test_settings_are_toml_values_or_else_text():
     assert parse_settings(["a.b=1_000", "c = [1, inf]", "d=hdd", 'e="x=y"']) == {
         "a.b": 1000,
@@ -126,6 +130,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
             {"platform.preset": "hhd"},
             "platform.preset: no file or shipped platform is named hhd; did you mean hdd?",
         ),
+        ({"platform.preset": "HDD"}, "did you mean hdd?"),
         ({"gates.pop": {"max": 1}}, "gates: no metric is named pop; did you mean pops?"),
         (
             {"policy.sources.playr.priority": 1},

@@ -1,7 +1,7 @@
 import math
 
 import pytest
-from running import DATA, draft, needs_data, summary
+from running import DATA, draft, needs_data, prepared, summary
 
 from wayfar.errors import InputError
 from wayfar.gates import judge
@@ -65,3 +65,10 @@ def test_each_plane_preset_runs_on_a_real_city(policy):
     )
     assert result["loads"] > 50
     assert result["unready_s"] < 0.01 * result["duration_s"]
+
+
+@pytest.mark.parametrize(("key", "value"), [("range_m", 500), ("hysteresis_m", 0)])
+def test_radii_that_awake_refuses_get_a_warning(key, value):
+    assert prepared("radius").notes == []
+    (note,) = prepared("radius", {f"policy.grids.main.{key}": value}).notes
+    assert note.startswith(f"warning: policy.grids.main.{key}")
