@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from wayfar.advice import advise
-from wayfar.metrics import BY_CAUSE, METRICS, readable
+from wayfar.metrics import BY_CAUSE, FLOOR, METRICS, readable
 from wayfar.plots.cell_states import cell_states
 from wayfar.plots.frame_time import frame_time
 from wayfar.plots.gnuplot import draw
@@ -87,7 +87,7 @@ def write_run_report(run: Recorded, folder: Path) -> None:
         return Section(heading, filled, folded)
 
     metrics: list[list[Value]] = [
-        [name, run.summary.get(name), metric.unit, metric.meaning] for name, metric in METRICS.items()
+        [metric.name, run.summary[metric.name], metric.unit, metric.meaning] for metric in [*METRICS.values(), FLOOR] if metric.name in run.summary
     ]
     sections = [
         section(

@@ -13,6 +13,7 @@ _ROWS = (
     ("Pops", "pops", "worst {worst_pop_px} px"),
     ("Missing (object s)", "missing_object_s", "{unready_s} s with any near the camera"),
     ("Memory (MB)", "peak_memory_mb", "at its peak, of {peak_wanted_mb} MB wanted"),
+    ("Floor (MB)", "floor_mb", "if each object streamed alone and instantly"),
     ("Loads", "loads", "{read_mb} MB read, {reloads} reloads"),
     ("Screens (s)", "screen_s", "and {stall_s} s in stalls"),
     ("Precision (mm)", "max_precision_mm", "origin shifts: {shifts}"),
@@ -21,7 +22,8 @@ _ROWS = (
 
 def headlines(run: Recorded) -> list[tuple[str, float, str]]:
     texts = {name: readable(value) for name, value in flattened(run.summary).items()}
-    return [(label, run.summary[metric], more.format_map(texts)) for label, metric, more in _ROWS]
+    rows = [row for row in _ROWS if row[1] in run.summary]
+    return [(label, run.summary[metric], more.format_map(texts)) for label, metric, more in rows]
 
 
 def title(run: Recorded) -> str:

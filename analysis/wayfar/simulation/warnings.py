@@ -128,7 +128,7 @@ def _policy_warnings(scenario: Scenario) -> Iterator[str]:
     for name, grid in scenario.policy.grids.items():
         detail = levels_of(scenario, name)[0]
         if grid.distance == "center" and detail.range_m < detail.width_m:
-            yield f"{detail.key}.range_m: it is under one cell and measured to centres, so the ground underfoot may not load"
+            yield f"{detail.key}.range_m: it is under one cell, so the cell underfoot may not load"
         if grid.distance == "center" and not (
             detail.hysteresis_m or grid.linger_s or scenario.policy.budget.cache_mb
         ):

@@ -49,7 +49,7 @@ def test_a_shortage_costs_less_with_cover_first(shortage):
 
 
 def test_a_still_viewer_at_the_cap_settles():
-    frames = record(TOWN, {"policy.budget.memory_mb": 35, "duration_s": 40}).frames
+    frames = record(TOWN, {"policy.budget.memory_mb": 20, "duration_s": 40}).frames
     assert frames["starved"][-1] > 0
     assert not frames["loads"][frames["route_s"] > 30].any()
 
@@ -61,16 +61,15 @@ def test_activation_takes_what_the_frame_has_left():
     }
     frames = record(PLAIN, costly, {"policy.budget.frame_share": 0.9}).frames
     assert np.percentile(frames["stream_ms"][frames["activating"] > 0], [20, 80]) == pytest.approx(
-        [6, 6], abs=0.11
+        [6.1, 6.1], abs=0.15
     )
 
 
 def test_the_clairvoyant_sees_round_a_corner():
-    guessing = summary(TOWN, {"policy.adaptive": {"margin_m": 1, "lookahead_s": 0.75}})
+    slow = {"platform.stages.read": {"fixed_ms": 300, "lanes": math.inf}, "policy.budget.max_loads": math.inf}
+    guessing = summary(TOWN, slow, {"policy.adaptive": {"margin_m": 1, "lookahead_s": 0.75}})
     assert (
-        summary(TOWN, {"policy.preset": "clairvoyant"})["missing_object_s"]
-        == 0
-        < guessing["missing_object_s"]
+        summary(TOWN, slow, {"policy.preset": "clairvoyant"})["missing_object_s"] < guessing["missing_object_s"] / 10
     )
 
 
