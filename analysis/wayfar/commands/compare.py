@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wayfar.commands.options import Json, Out, PlatformName, ScenarioName, Settings
+from wayfar.commands.options import Json, Out, PlatformName, Plugins, ScenarioName, Settings
 from wayfar.studies.command_line import Jobs, Seeds, fixed_values, workspace
 
 
@@ -20,9 +20,13 @@ def compare(
         ),
     ],
     seeds: Seeds = 1,
+    yardsticks: Annotated[
+        bool, typer.Option("--yardsticks", help="Also run clairvoyant, and find floor_mb.")
+    ] = False,
     jobs: Jobs = None,
     platform: PlatformName = None,
     settings: Settings = None,
+    plugins: Plugins = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
@@ -31,10 +35,18 @@ def compare(
     from wayfar.studies.compare import compare as run_comparison
     from wayfar.studies.results import strict_json
 
-    draft, fixed = Draft.read(scenario), fixed_values(settings, platform=platform)
+    draft = Draft.read(scenario).with_plugins(plugins or [], joined=False)
+    fixed = fixed_values(settings, platform=platform)
     with workspace("compare", out or Path("out", f"{draft.name}-compare"), jobs) as work:
         study = run_comparison(
-            draft, fixed, policies, work.runner, work.folder, seeds=seeds, progress=work.progress
+            draft,
+            fixed,
+            policies,
+            work.runner,
+            work.folder,
+            seeds=seeds,
+            yardsticks=yardsticks,
+            progress=work.progress,
         )
         work.publish(study)
     print(strict_json(study.rows) if as_json else work.text)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from wayfar.commands.console import tell
-from wayfar.commands.options import Json, PlatformName, PolicyName, ScenarioName, Settings, draft_of
+from wayfar.commands.options import Json, PlatformName, Plugins, PolicyName, ScenarioName, Settings, draft_of
 
 
 def inspect(
@@ -27,6 +27,7 @@ def inspect(
     policy: PolicyName = None,
     platform: PlatformName = None,
     settings: Settings = None,
+    plugins: Plugins = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Write a report, with a map and a histogram.")
     ] = None,
@@ -50,7 +51,7 @@ def inspect(
         raise InputError(f"--cell-size: expected metres, from 0.001 to {MAX_COORDINATE_M:g}")
     if cells_file:
         refuse_foreign(cells_file, ",".join(HEADER) + "\n")
-    draft = draft_of(scenario, settings, policy, platform)
+    draft = draft_of(scenario, settings, policy, platform, plugins)
     setup = Simulator().prepare(draft.resolve())
     for note in setup.notes:
         tell(note)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wayfar.commands.options import Json, Out, PlatformName, PolicyName, ScenarioNames, Settings
+from wayfar.commands.options import Json, Out, PlatformName, Plugins, PolicyName, ScenarioNames, Settings
 from wayfar.studies.command_line import Jobs, Scheduler, Seeds, fixed_values, workspace
 
 
@@ -34,6 +34,7 @@ def sweep(
     policy: PolicyName = None,
     platform: PlatformName = None,
     settings: Settings = None,
+    plugins: Plugins = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
@@ -50,7 +51,7 @@ def sweep(
     axes, fixed = parse_vary(vary or []), fixed_values(settings, policy=policy, platform=platform)
     if clash := axes.keys() & fixed.keys():
         raise InputError(f"{min(clash)} is both set and varied; expected one or the other")
-    drafts = [Draft.read(name) for name in scenarios]
+    drafts = [Draft.read(name).with_plugins(plugins or []) for name in scenarios]
     with workspace("sweep", out or Path("out", f"{drafts[0].name}-sweep"), jobs, scheduler) as work:
         study = run_sweep(
             drafts,

@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from wayfar.commands.options import Json, Out, PlatformName, PolicyName, ScenarioNames, Settings, draft_of
+from wayfar.commands.options import (
+    Json,
+    Out,
+    PlatformName,
+    Plugins,
+    PolicyName,
+    ScenarioNames,
+    Settings,
+    draft_of,
+)
 from wayfar.studies.command_line import Jobs, Scheduler, workspace
 
 
@@ -35,6 +44,7 @@ def tune(
     policy: PolicyName = None,
     platform: PlatformName = None,
     settings: Settings = None,
+    plugins: Plugins = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
@@ -46,7 +56,7 @@ def tune(
 
     ranges, drafts = (
         parse_ranges(vary or []),
-        [draft_of(name, settings, policy, platform) for name in scenarios],
+        [draft_of(name, settings, policy, platform, plugins) for name in scenarios],
     )
     with workspace("tune", out or Path("out", f"{drafts[0].name}-tune"), jobs, scheduler, BEST_FILE) as work:
         tuning = run_tuning(

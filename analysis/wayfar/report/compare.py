@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from wayfar.metrics import readable
+from wayfar.metrics import FLOOR, readable
 from wayfar.plots import style
 from wayfar.plots.compare_maps import side_by_side_maps
 from wayfar.plots.compare_timelines import overlaid_timelines
@@ -17,7 +17,7 @@ from wayfar.studies.compare import CONFIDENCE, difference
 from wayfar.studies.results import Study, record_path
 from wayfar.studies.sweep import Design, designs
 
-_COMPARED = (*HEADLINE_METRICS, "worst_pop_px", "worst_frame_ms", "stall_s", "read_mb")
+_COMPARED = (*HEADLINE_METRICS, "worst_pop_px", "worst_frame_ms", "stall_s", "read_mb", FLOOR.name)
 _MARKS = {frozenset({"better"}): "good", frozenset({"worse"}): "bad"}
 
 
@@ -65,6 +65,9 @@ def memory_against_pop_in(policies: Sequence[Design], aims: Sequence[str]) -> Fi
         for index, design in enumerate(policies)
     ]
     caption = "Lower and further left is better. Each seed is one point."
+    if floors := [row[FLOOR.name] for design in policies for row in design.rows if FLOOR.name in row]:
+        groups.append(Dots("floor", [[min(floors), 0]], style.INK, "pt 13 ps 1.5"))
+        caption += " The floor is the least memory in which any of these policies' levels could miss nothing."
     return trade_off("memory-against-pop-in", "Memory against pop-in", caption, aims, groups)
 
 
@@ -78,7 +81,10 @@ def compare_outline(study: Study, folder: Path) -> Outline:
             each.values["policy"]: read_record(record_path(folder, each.number - 1)) for each in policies
         }
         paired = f"Means of {seeds} seeds, and paired differences with {CONFIDENCE:.0%} confidence intervals."
-        table: list[Block] = [*[paired] * (seeds > 1), _differences(policies, _COMPARED)]
+        table: list[Block] = [
+            *[paired] * (seeds > 1),
+            _differences(policies, [name for name in _COMPARED if name in study.metrics]),
+        ]
         parts = [
             Part(f"Differences from {policies[0].values['policy']}", table),
             Part("The trade-off", [memory_against_pop_in(policies, study.aims)]),

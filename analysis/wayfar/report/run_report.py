@@ -87,7 +87,9 @@ def write_run_report(run: Recorded, folder: Path) -> None:
         return Section(heading, filled, folded)
 
     metrics: list[list[Value]] = [
-        [metric.name, run.summary[metric.name], metric.unit, metric.meaning] for metric in [*METRICS.values(), FLOOR] if metric.name in run.summary
+        [metric.name, run.summary[metric.name], metric.unit, metric.meaning]
+        for metric in [*METRICS.values(), FLOOR]
+        if metric.name in run.summary
     ]
     sections = [
         section(

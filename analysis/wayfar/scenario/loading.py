@@ -103,6 +103,7 @@ class Draft:
     origin: str
     tree: Tree
     plugins: tuple[PluginFile, ...] = ()  # only ever from the caller, never from a scenario
+    joined: bool = True
 
     @classmethod
     def read(cls, scenario: Name, *, policy: Name | None = None, platform: Name | None = None) -> Self:
@@ -126,20 +127,20 @@ class Draft:
         """Sets values by their dotted keys. Paths among them are relative to the current folder."""
         return replace(self, tree=merged(self.tree, _anchored(tree_of(values), Path(), self.origin)))
 
-    def with_plugins(self, paths: Iterable[Name]) -> Self:
-        """Adds plug-ins to the policy."""
+    def with_plugins(self, paths: Iterable[Name], *, joined: bool = True) -> Self:
+        """Unless they are `joined` to the policy, only one that has their tables uses them."""
         files = tuple(map(PluginFile.read, paths))
-        if not files:
-            return self
         if len({file.name for file in files}) < len(files):
             raise InputError("--plugin: expected each plug-in's file to have a name of its own")
-        tables = {"policy": {"plugins": {file.name: Tree() for file in files}}}
-        return replace(self, tree=merged(self.tree, tables), plugins=files)
+        return replace(self, plugins=files, joined=joined)
 
     def expanded(self) -> Tree:
         """With its presets laid down and its disabled tables gone, but unchecked."""
         sections = {key: _over_preset(key, self.tree[key]) for key in _SECTIONS if _table(self.tree, key)}
-        return without_disabled(self.tree | sections)
+        tree = self.tree | sections
+        if self.plugins and self.joined:
+            tree = merged(tree, {"policy": {"plugins": {file.name: Tree() for file in self.plugins}}})
+        return without_disabled(tree)
 
     def resolve(self) -> Scenario:
         tree = self.expanded()

@@ -1,9 +1,23 @@
 """A scenario as TOML, fully resolved, so that it can be run again with no preset at hand."""
 
+from collections.abc import Iterator
+
 import tomlkit
 
+from wayfar.scenario.trees import Tree
 from wayfar.schema.scenario import Scenario
 
 
+# Value by value: as one document, tomlkit would take as long as the run itself.
+def _lines(table: Tree, path: tuple[str, ...]) -> Iterator[str]:
+    values = {key: value for key, value in table.items() if not isinstance(value, dict)}
+    if path and (values or not table):
+        yield f"\n[{'.'.join(path)}]"
+    for key, value in values.items():
+        yield f"{tomlkit.key(key).as_string()} = {tomlkit.item(value).as_string()}"
+    for key in [key for key in table if key not in values]:
+        yield from _lines(table[key], (*path, tomlkit.key(key).as_string()))
+
+
 def scenario_text(scenario: Scenario) -> str:
-    return tomlkit.dumps(scenario.model_dump(exclude_none=True))
+    return "\n".join(_lines(scenario.model_dump(exclude_none=True), ())) + "\n"

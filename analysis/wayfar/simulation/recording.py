@@ -77,7 +77,9 @@ def _names(world: BuiltWorld, rows: list[int]) -> dict[int, str]:
     """An object's name, or else its kind. Many have neither."""
     native, names = world.native, {}
     if kinds := native.labels[lib.SIM_KIND]:
-        for index in np.flatnonzero(np.isin(view(native.rows, native.count, np.int32), rows)).tolist():
+        asked = np.zeros(native.count, np.bool_)
+        asked[rows] = True
+        for index in np.flatnonzero(asked.take(view(native.rows, native.count, np.int32))).tolist():
             if kinds[index] >= 0:
                 names[native.rows[index]] = world.names["kind"][kinds[index]]
     if column := world.table and world.table.name:
@@ -103,7 +105,8 @@ def _add_table(file: Any, table: str, columns: Columns) -> None:
 
 def record_run(setup: Setup, path: Path, options: Options | None = None) -> Summary:
     summary = _play_into(path, setup, options or Options())
-    with h5py.File(path, "r+") as file:
+    # With no cache, where a chunk lands does not depend on when Python lets go of its dataset.
+    with h5py.File(path, "r+", rdcc_nbytes=0) as file:
         file.attrs["scenario"] = scenario_text(setup.scenario)
         file.attrs["summary"] = json.dumps(summary)
         # An interior's grid follows the open world's, at its action's index.

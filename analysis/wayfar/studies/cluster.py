@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from wayfar.errors import InputError
-from wayfar.studies.kit import Kit, Needed, build_id
+from wayfar.studies.needs import Needed, build_id
 from wayfar.studies.worker import Outcome, Task, Worker
 
 try:
@@ -28,17 +28,17 @@ _WAIT_FOR_WORKERS_S = 600
 class _Supplies:
     """As a task's result, Dask copies this to any worker that needs it, and drops it when the client goes."""
 
-    def __init__(self, kit: Kit, contents: dict[Path, bytes | int]) -> None:
-        self.kit, self.contents = kit, contents  # a file's bytes, or only its size
+    def __init__(self, contents: dict[Path, bytes | int]) -> None:
+        self.contents = contents  # a file's bytes, or only its size
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Supplies, (self.kit, self.contents)
+        return _Supplies, (self.contents,)
 
     @cached_property
     def unpacked(self) -> tuple[Worker, object]:
         """With the folder of its files, which lasts as long as it is held."""
         folder = tempfile.TemporaryDirectory(dir=dask.get_worker().local_directory)
-        worker = Worker(self.kit, Path(folder.name))
+        worker = Worker(Path(folder.name))
         for path, content in self.contents.items():
             copy = worker.local(Path(os.path.normpath(path)))
             copy.parent.mkdir(parents=True, exist_ok=True)
@@ -60,8 +60,8 @@ def _run(supplies: _Supplies, build: str, tasks: Sequence[Task]) -> list[Outcome
 
 
 class Cluster:
-    def __init__(self, kit: Kit, lanes: int | None, address: str) -> None:
-        self._kit, self._address = kit, address
+    def __init__(self, lanes: int | None, address: str) -> None:
+        self._address = address
         self._supplies: Any = None
         # Dask would log tracebacks for a lost scheduler, which `outcomes` reports in a line.
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
@@ -82,7 +82,7 @@ class Cluster:
             }
             # Dask would have large data scattered, but that is lost with the workers that hold it.
             with warnings.catch_warnings(action="ignore"):
-                self._supplies = self._client.submit(_delivered, _Supplies(self._kit, contents), pure=False)
+                self._supplies = self._client.submit(_delivered, _Supplies(contents), pure=False)
             self._supplied = wanted
 
     def submit(self, lane: int, tasks: Sequence[Task]) -> Future[list[Outcome]]:

@@ -7,9 +7,11 @@ from pathlib import Path
 from statistics import fmean, stdev
 
 import numpy as np
+import tomlkit
 
 from wayfar.errors import InputError, naming
 from wayfar.metrics import metric_named
+from wayfar.plugins.files import PluginFile
 from wayfar.scenario.loading import Draft
 from wayfar.studies.front import DEFAULT_AIMS
 from wayfar.studies.labels import repeat_command, short_names
@@ -19,6 +21,7 @@ from wayfar.studies.sweep import mark_fronts, seed_of, seeded
 from wayfar.studies.vary import Point, at_point, points
 
 CURRENT = "current"  # as a policy's name: the scenario's own
+CLAIRVOYANT = "clairvoyant"
 CONFIDENCE = 0.95
 
 
@@ -49,6 +52,13 @@ def difference(metric: str, base: Sequence[float], other: Sequence[float]) -> Di
     return Difference(mean, margin, "higher" if mean > 0 else "lower")
 
 
+def _choosing(draft: Draft, policy: str) -> Point:
+    """A plug-in's name stands for the scenario's own policy with that plug-in."""
+    if any(file.name == policy for file in draft.plugins):
+        return {f"policy.plugins.{tomlkit.key(policy).as_string()}": {}}
+    return {} if policy == CURRENT else {"policy": policy}
+
+
 def compare(
     draft: Draft,
     fixed: Point,
@@ -57,27 +67,34 @@ def compare(
     records: Path,
     *,
     seeds: int = 1,
+    yardsticks: bool = False,
     progress: Progress = lambda share: None,
 ) -> Study:
     """`fixed` is set over every policy. `records` gets the record of each one's first seed."""
+    if yardsticks and CLAIRVOYANT not in policies:
+        policies = [*policies, CLAIRVOYANT]
     if len(policies) < 2:
         raise InputError(f"expected --policy at least twice; the scenario's own is named {CURRENT}")
     points({"--policy": [*policies]}, seeds)
     jobs: list[Job] = []
     names: list[str] = []
+    used: dict[str, list[PluginFile]] = {}
     for name, policy in zip(short_names(policies), policies, strict=True):
-        values = fixed if policy == CURRENT else {"policy": policy} | fixed
+        values = _choosing(draft, policy) | fixed
         with naming(f"--policy {policy}"):
-            at_point(draft, values).resolve()
+            used[name] = at_point(draft, values).resolve().plugin_files
         for offset, each in enumerate(seeded(draft, values, seeds)):
-            jobs.append(Job(draft, each, record=None if offset else record_path(records, len(jobs))))
+            record = None if offset else record_path(records, len(jobs))
+            jobs.append(Job(draft, each, record=record, floor=yardsticks))
             names.append(name)
+    for idle in set(draft.plugins).difference(*used.values()):
+        raise InputError(f"--plugin {idle.path}: no policy uses it; add --policy {idle.name}")
     outcomes = runner.run(jobs, progress)
     if all(outcome.error for outcome in outcomes):
         raise InputError(outcomes[0].error)
     rows = [
         row_of({"policy": name}, draft.name, seed_of(draft, job.values), outcome)
-        | {"pareto": False, "command": repeat_command(draft.origin, job.values)}
+        | {"pareto": False, "command": repeat_command(draft.origin, job.values, used[name])}
         for name, job, outcome in zip(names, jobs, outcomes, strict=True)
     ]
     study = Study("compare", ["policy"], metrics_of(outcomes), [*DEFAULT_AIMS], notes_of(outcomes), rows)

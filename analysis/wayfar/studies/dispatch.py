@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Protocol
 
-from wayfar.studies.kit import Needed
+from wayfar.studies.needs import Needed
 from wayfar.studies.worker import Outcome, Task
 
 _MOST_IN_BATCH = 16

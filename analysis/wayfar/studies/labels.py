@@ -2,13 +2,14 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
 from wayfar.metrics import metric_named
+from wayfar.plugins.files import PluginFile
 from wayfar.studies.vary import SECTIONS
 
 
@@ -55,8 +56,8 @@ def metric_label(name: str) -> str:
     return f"{name} ({metric_named(name).unit})" if "." in name else name
 
 
-def repeat_command(scenario: str, values: Mapping[str, Any]) -> str:
-    words = ["wayfar", "run", scenario]
+def repeat_command(scenario: str, values: Mapping[str, Any], plugins: Iterable[PluginFile] = ()) -> str:
+    words = ["wayfar", "run", scenario, *(word for file in plugins for word in ("--plugin", file.path))]
     for key, value in values.items():
         words += [f"--{key}", str(value)] if key in SECTIONS else ["--set", f"{key}={toml_text(value)}"]
     return shlex.join(words)

@@ -10,8 +10,8 @@ from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from functools import cache
 from typing import Literal
 
-from wayfar.studies.kit import Kit, Needed
 from wayfar.studies.lifeline import hold
+from wayfar.studies.needs import Needed
 from wayfar.studies.worker import Outcome, Task, Worker
 
 START_METHOD: Literal["spawn"] = "spawn"  # not a fork, since this process has threads
@@ -20,14 +20,13 @@ _QUIET_CLEANUP = "ignore:resource_tracker"
 _worker = cache(Worker)
 
 
-def _run(kit: Kit, tasks: Sequence[Task]) -> list[Outcome]:
-    return _worker(kit).run(tasks)
+def _run(tasks: Sequence[Task]) -> list[Outcome]:
+    return _worker().run(tasks)
 
 
 class Processes:
-    def __init__(self, kit: Kit, lanes: int | None) -> None:
+    def __init__(self, lanes: int | None) -> None:
         self.lanes = lanes or os.cpu_count() or 1
-        self._kit = kit
         if _QUIET_CLEANUP not in sys.warnoptions:
             sys.warnoptions.append(_QUIET_CLEANUP)
         self._context = multiprocessing.get_context(START_METHOD)
@@ -43,7 +42,7 @@ class Processes:
         # A terminal sends Ctrl-C to workers too. They inherit this mask, and leave it to their parent.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         try:
-            return self._executors[lane].submit(_run, self._kit, tasks)
+            return self._executors[lane].submit(_run, tasks)
         except BrokenProcessPool:
             self._executors.pop(lane).shutdown()
         finally:

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from wayfar.errors import InputError
+from wayfar.errors import InputError, naming
 from wayfar.scenario.loading import Draft
 from wayfar.simulation.grids import partition_key
 from wayfar.simulation.world import world_seed
 from wayfar.studies.dispatch import Pool, dispatch
 from wayfar.studies.journal import Journal
-from wayfar.studies.kit import Kit, Needed, build_id, named_files, needed_files
+from wayfar.studies.needs import Needed, build_id, named_files, needed_files
 from wayfar.studies.processes import Processes
 from wayfar.studies.vary import Point, at_point
 from wayfar.studies.worker import Outcome, Task
@@ -32,6 +32,7 @@ class Job:
     values: Point = field(default_factory=dict)  # set on the draft
     route: str | None = None  # one of FRESH_ROUTES, in place of the scenario's own
     record: Path | None = None  # where its run.h5 goes; without one only the summary is kept
+    floor: bool = False
 
 
 class Runner:
@@ -46,14 +47,11 @@ class Runner:
         jobs: int | None = None,
         scheduler: str | None = None,
         out: Path | None = None,
-        kit: Kit | None = None,
     ) -> None:
-        self._jobs, self._scheduler, self._kit = jobs, scheduler, kit or Kit()
+        self._jobs, self._scheduler = jobs, scheduler
         self._journal = Journal(out)
-        self._files = {Needed(path) for path in self._kit.files}
-        self._identity = repr(
-            (build_id(), self._kit, [Needed(path).fingerprint() for path in self._kit.files])
-        )
+        self._files: set[Needed] = set()
+
         self._input_digests: dict[str, str] = {}
         self._pool: Pool | None = None
         self._exits = ExitStack()
@@ -70,11 +68,11 @@ class Runner:
     def _opened_pool(self) -> Pool:
         if self._pool is None:
             if self._scheduler is None:
-                self._pool = Processes(self._kit, self._jobs)
+                self._pool = Processes(self._jobs)
             else:
                 from wayfar.studies.cluster import Cluster  # Dask is an extra
 
-                self._pool = Cluster(self._kit, self._jobs, self._scheduler)
+                self._pool = Cluster(self._jobs, self._scheduler)
             self._exits.callback(self._pool.close)
         self._pool.supply(self._files)
         return self._pool
@@ -92,9 +90,12 @@ class Runner:
             self._files |= prints.keys()
             self._input_digests[inputs] = _digest(*prints.values())
         text = json.dumps(tree)
-        key = _digest(self._identity, self._input_digests[inputs], text, job.route)
+        with naming(scenario.origin):
+            plugins = tuple(scenario.plugin_files)
+        code = [file.code for file in plugins]
+        key = _digest(build_id(), self._input_digests[inputs], text, code, job.route, job.floor)
         rank = _digest(objects, world_seed(scenario)) + _digest(partition_key(scenario))
-        return Task(key, scenario.origin, text, job.route, job.record is not None), rank
+        return Task(key, scenario.origin, text, job.route, job.record is not None, job.floor, plugins), rank
 
     def run(self, jobs: Iterable[Job], progress: Progress = lambda share: None) -> list[Outcome]:
         """In the order of `jobs`. One that is bad or crashes has an error, and the rest go on."""

@@ -124,7 +124,7 @@ def sweep(
         raise InputError(outcomes[0].error)
     rows = [
         row_of({key: values[key] for key in axes}, name, seed_of(draft, values), outcome)
-        | {"pareto": False, "command": repeat_command(draft.origin, values)}
+        | {"pareto": False, "command": repeat_command(draft.origin, values, draft.plugins)}
         for (name, draft, values), outcome in zip(runs, outcomes, strict=True)
     ]
     study = Study("sweep", [*axes], metrics_of(outcomes), [*dict.fromkeys(aims)], notes_of(outcomes), rows)

@@ -6,18 +6,17 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 
 from wayfar.errors import InputError
 from wayfar.gates import judge
 from wayfar.metrics import flattened
+from wayfar.plugins.files import PluginFile
 from wayfar.scenario.loading import input_paths
 from wayfar.schema.scenario import Scenario
 from wayfar.simulation.playing import Options, Setup, play
 from wayfar.simulation.simulator import Simulator
 from wayfar.studies.fresh_routes import on_fresh_route
-from wayfar.studies.kit import Kit
 
 # A worker answers about this often: seldom enough to cost little, and often enough for progress.
 _BATCH_S = 0.25
@@ -30,6 +29,8 @@ class Task:
     scenario: str  # as JSON, fully resolved
     route: str | None
     recorded: bool
+    floor: bool
+    plugins: tuple[PluginFile, ...]
 
 
 @dataclass(frozen=True)
@@ -47,18 +48,14 @@ class Outcome:
 class Worker:
     """`root`, on a cluster, is the folder under which the worker has a copy of each file."""
 
-    def __init__(self, kit: Kit, root: Path | None = None) -> None:
-        self._kit, self._root = kit, root
+    def __init__(self, root: Path | None = None) -> None:
+        self._root = root
         self._simulator = Simulator()
         # A cluster's threads share worlds and partitions, but neither their cache nor HDF5 is thread-safe.
         self._lock = threading.Lock()
 
     def local(self, path: Path) -> Path:
         return self._root / path.relative_to(path.anchor) if self._root else path
-
-    @cached_property
-    def _options(self) -> Options:
-        return self._kit.options(self.local)
 
     def _prepare(self, task: Task) -> Setup:
         tree = json.loads(task.scenario)
@@ -68,20 +65,22 @@ class Worker:
                 table[key] = str(self.local(Path(table[key])))
             scenario = Scenario.model_validate(tree)
         scenario._origin = as_named._origin = task.origin
+        as_named._plugin_files = task.plugins
         with self._lock:
             setup = replace(self._simulator.prepare(scenario), scenario=as_named)
         return on_fresh_route(setup, task.route) if task.route else setup
 
     def _play(self, task: Task) -> Outcome:
         setup, record = self._prepare(task), b""
+        options = Options(floor=task.floor)
         if task.recorded:
             from wayfar.simulation.recording import record_run  # h5py is slow to import
 
             with self._lock, tempfile.NamedTemporaryFile() as file:
-                summary = record_run(setup, Path(file.name), self._options)
+                summary = record_run(setup, Path(file.name), options)
                 record = Path(file.name).read_bytes()
         else:
-            summary = play(setup, self._options)
+            summary = play(setup, options)
         table = setup.world.table
         return Outcome(
             flattened(summary),

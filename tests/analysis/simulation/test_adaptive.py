@@ -69,7 +69,8 @@ def test_the_clairvoyant_sees_round_a_corner():
     slow = {"platform.stages.read": {"fixed_ms": 300, "lanes": math.inf}, "policy.budget.max_loads": math.inf}
     guessing = summary(TOWN, slow, {"policy.adaptive": {"margin_m": 1, "lookahead_s": 0.75}})
     assert (
-        summary(TOWN, slow, {"policy.preset": "clairvoyant"})["missing_object_s"] < guessing["missing_object_s"] / 10
+        summary(TOWN, slow, {"policy.preset": "clairvoyant"})["missing_object_s"]
+        < guessing["missing_object_s"] / 10
     )
 
 

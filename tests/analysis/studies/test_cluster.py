@@ -1,13 +1,13 @@
 import json
-import pickle
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from running import ROOT
 
-from wayfar.record import read_record
 from wayfar.scenario.loading import Draft
 from wayfar.studies.runner import Job, Runner
 
@@ -47,14 +47,7 @@ def test_workers_need_no_shared_disk(town, wayfar, cluster, files_in):
     line = f"sweep /proc/self/cwd/town.toml {worlds} --vary {RANGE}=100,200 --keep-runs"
     assert "failed" not in wayfar(f"{line} --scheduler {cluster[0]} --out far").err
     wayfar(f"{line} --jobs 1 --out near")
-    # Where HDF5 puts a chunk can vary, so records are compared by what they hold.
-    far, near = (
-        {
-            name: pickle.dumps(read_record(Path(folder, name))) if name.startswith("runs/") else content
-            for name, content in files_in(folder).items()
-        }
-        for folder in ("far", "near")
-    )
+    far, near = files_in("far"), files_in("near")
     assert far == near
     assert "runs/4.h5" in far
 
@@ -63,6 +56,15 @@ def test_tune_on_a_cluster(town, wayfar, cluster):
     line = "tune town.toml --minimize peak_memory_mb --trials 4 --json --jobs 1"
     assert wayfar(f"{line} --scheduler {cluster[0]} --out far").out == wayfar(f"{line} --out near").out
     assert "--scheduler nonsense://x" in wayfar(f"{line} --scheduler nonsense://x").err
+
+
+def test_a_plugin_is_sent_to_the_workers(town, wayfar, cluster):
+    shutil.copy(ROOT / "lib/examples/heavy_first.py", town)
+    vary = "--vary policy.plugins.heavy_first.light_range_share=0.3,1"
+    line = f"sweep town.toml --plugin heavy_first.py {vary} --json"
+    far = wayfar(f"{line} --scheduler {cluster[0]} --out far").json
+    assert far == wayfar(f"{line} --jobs 1 --out near").json
+    assert far[0]["loads"] < far[1]["loads"]
 
 
 def test_another_build_is_refused(town, wayfar, cluster, monkeypatch):

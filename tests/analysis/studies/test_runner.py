@@ -1,4 +1,3 @@
-import importlib
 import json
 import os
 import signal
@@ -12,15 +11,16 @@ import pytest
 from wayfar.errors import InputError
 from wayfar.scenario.loading import Draft
 from wayfar.studies import runner as runner_module
-from wayfar.studies.kit import Kit
 from wayfar.studies.runner import Job, Runner
 
 RANGE = "policy.grids.main.range_m"
 
 
-def run(ranges, **options):
-    with Runner(1, out=Path("o"), **options) as runner:
-        outcomes = runner.run(Job(Draft.read("town.toml"), {RANGE: each}) for each in ranges)
+def run(ranges, *plugins):
+    with Runner(1, out=Path("o")) as runner:
+        outcomes = runner.run(
+            Job(Draft.read("town.toml").with_plugins(plugins), {RANGE: each}) for each in ranges
+        )
     return outcomes, len(runner.resumed)
 
 
@@ -44,50 +44,45 @@ def test_runs_are_reused_only_while_nothing_changed(town, monkeypatch):
         run([100])
 
 
-def test_tiles_and_the_kits_files_are_in_the_key(town):
+def test_tiles_and_a_plugins_code_are_in_the_key(town):
     Path("tiles.json").write_text(json.dumps([{"x": 100, "y": 200, "size": 50, "file": "tile.bin"}]))
     Path("town.toml").write_text(Path("town.toml").read_text().replace("town.csv", "tiles.json"))
-    Path("extra").write_text("a")
-    kit = Kit((Path("extra").absolute(),))
+    Path("extra.py").write_text(FRAGILE)
     Path("tile.bin").write_bytes(bytes(1000))
-    small, _ = run([100], kit=kit)
+    small, _ = run([100], "extra.py")
     Path("tile.bin").write_bytes(bytes(2000))
-    large, _ = run([100], kit=kit)
+    large, _ = run([100], "extra.py")
     assert large[0].metrics["read_mb"] - small[0].metrics["read_mb"] == pytest.approx(0.001)
-    Path("extra").write_text("b")
-    assert run([100], kit=kit)[1] == 0
+    assert run([100], "extra.py")[1] == 1
+    Path("extra.py").write_text(FRAGILE + "# changed")
+    assert run([100], "extra.py")[1] == 0
 
 
 FRAGILE = """
-import os, pathlib
-from wayfar.simulation.playing import Options
-from wayfar.studies.kit import Kit
+import os, pathlib, wayfar
 
-def platform(scenario, recorder):
-    range_m = scenario.policy.grids["main"].range_m
-    if range_m == 200:
-        os.abort()
-    if range_m == 400 and not os.path.exists("killed"):
-        pathlib.Path("killed").touch()
-        os.kill(os.getpid(), 9)
-    return 1 / 0 if range_m == 500 else Options().platform(scenario, recorder)
-
-class Fragile(Kit):
-    def options(self, local):
-        return Options() if os.path.exists("mended") else Options(platform=platform)
+class Fragile(wayfar.Plugin):
+    def ranges(self, cells):
+        range_m = 0 if os.path.exists("mended") else cells["range_m"][0]
+        if range_m == 200:
+            os.abort()
+        if range_m == 400 and not os.path.exists("killed"):
+            pathlib.Path("killed").touch()
+            os.kill(os.getpid(), 9)
+        if range_m == 500:
+            1 / 0
 """
 
 
-def test_a_point_that_aborts_its_worker_is_marked_alone(town, monkeypatch):
+def test_a_point_that_aborts_its_worker_is_marked_alone(town):
     Path("fragile.py").write_text(FRAGILE)
-    monkeypatch.syspath_prepend(town)
-    ranges, kit = [400, 100, 200, 300, 500], importlib.import_module("fragile").Fragile()
-    errors = [outcome.error for outcome in run(ranges, kit=kit)[0]]
+    ranges = [400, 100, 200, 300, 500]
+    errors = [outcome.error for outcome in run(ranges, "fragile.py")[0]]
     assert [bool(error) for error in errors] == [False, False, True, False, True]
     assert "its worker died" in errors[2]
     assert "ZeroDivisionError" in errors[4]
     Path("mended").touch()
-    outcomes, resumed = run(ranges, kit=kit)
+    outcomes, resumed = run(ranges, "fragile.py")
     assert resumed == 3
     assert not any(outcome.error for outcome in outcomes)
 

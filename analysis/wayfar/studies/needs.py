@@ -1,7 +1,7 @@
-"""What a run depends on besides its scenario: the build, the input files and the command line's own."""
+"""What a run depends on besides its scenario: the build and the input files."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,7 +10,6 @@ from wayfar import _native
 from wayfar.scenario.loading import input_paths
 from wayfar.scenario.trees import Tree
 from wayfar.schema.world import Objects
-from wayfar.simulation.playing import Options
 
 
 def _digest(path: Path) -> str:
@@ -34,18 +33,6 @@ class Needed:
 
     def fingerprint(self) -> str:
         return str(self.path.stat().st_size) if self.size_only else _digest(self.path)
-
-
-@dataclass(frozen=True)
-class Kit:
-    """All that a worker needs besides its scenarios. Every field is part of each stored result's key."""
-
-    # Named by no scenario. Their content is in the keys too, and they are sent to a cluster.
-    files: tuple[Path, ...] = ()
-
-    def options(self, local: Callable[[Path], Path]) -> Options:
-        """Called once in each worker. `local` gives the worker's copy of one of `files`."""
-        return Options()
 
 
 def named_files(tree: Tree) -> tuple[Path, ...]:
