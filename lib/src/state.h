@@ -160,6 +160,7 @@ struct node {
 
     // Scheduler
     rank keep, keep_below;
+    int64_t backlog_number;
 
     // For the validator: when the cover rule hid it, when it was taken while it showed, and when it was last
     // evicted, reset or starved.
@@ -180,6 +181,12 @@ typedef struct order {
     int32_t count, capacity;
     bool built; // in this frame
 } order;
+
+typedef struct backlog {
+    int64_t number;  // from 1; its cells have the same
+    rank best;       // when it was set aside
+    double travel_m; // of all sources since then
+} backlog;
 
 typedef struct step_budget {
     int64_t limit_ns, spent_ns;
@@ -233,6 +240,8 @@ struct wf_streamer {
     bool cover_due;
 
     order load_order, activation_order, victims, scratch;
+    backlog backlog;
+    bool load_order_is_whole; // it does not leave the backlog out
     int64_t cap_bytes, cache_bytes;
     bool room_may_differ; // the starved deserve another look
     double unranked_travel_m, narrowest_m, turn;

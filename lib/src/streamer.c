@@ -63,6 +63,7 @@ wf_status wf_create(const wf_streamer_def *def, wf_streamer **streamer) {
     s->probes.item_bytes = sizeof(probe);
     s->contents.item_bytes = sizeof(content);
     s->narrowest_m = INFINITY;
+    s->backlog.number = 1;
     s->next_retry_ns = INT64_MAX;
     list *lists[] = {&s->known,     &s->loose,     &s->host_sources, &s->predictions, &s->touched,
                      &s->unranged,  &s->queued,    &s->starved,      &s->retrying,    &s->cached,

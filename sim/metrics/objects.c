@@ -16,6 +16,7 @@ typedef struct branch {
 typedef struct leaf {
     level_bits levels;
     int32_t showing, asked; // the finest level shown, and shown or wanted, when last settled
+    int32_t asked_cell;     // the cell of that level, if it is late
     int32_t first_block, counted_blocks;
     bool changed;
     bool gone, was_gone; // its data layer is off
@@ -127,9 +128,9 @@ void sim_objects_switch_layer(object_judge *j, int32_t layer, bool on) {
     }
 }
 
-static wf_cell cell_over(const object_judge *j, const sim_cell *cell, int32_t level) {
+static const sim_cell *cell_over(const object_judge *j, const sim_cell *cell, int32_t level) {
     while (cell->cell.level < level) cell = &j->partition->cells[cell->parent];
-    return cell->cell;
+    return cell;
 }
 
 static void report_pops(const object_judge *j, const sim_cell *cell, int32_t from, int32_t to,
@@ -151,7 +152,7 @@ static void report_pops(const object_judge *j, const sim_cell *cell, int32_t fro
         if (px <= e->view.tolerance_px || distance_m > e->far_m) continue;
         wf_vec3 center = box_center(&object->box);
         if (sim_eye_gap(e, center) > length(minus(object->box.high, object->box.low)) / 2) continue;
-        wf_cell cause = cell_over(j, cell, fine);
+        wf_cell cause = cell_over(j, cell, fine)->cell;
         sim_pop_row row = {.object = j->partition->world->rows[object - j->partition->world->objects],
                            .x = center.x,
                            .y = center.y,
@@ -178,6 +179,7 @@ void sim_objects_settle(object_judge *j, const witness *w) {
         if (w && in_the_world && showing != l->showing) report_pops(j, cell, l->showing, showing, w);
         l->showing = showing;
         l->asked = asked;
+        if (asked < showing) l->asked_cell = (int32_t)(cell_over(j, cell, asked) - j->partition->cells);
         l->counted_blocks = 0;
         j->tiers[0][index].error_m =
             showing ? lesser(cell->largest_m, error_of(grid_of(j, cell), showing)) : -1;
@@ -250,18 +252,33 @@ static void count_branch(object_judge *j, int32_t tier, int32_t index) {
     }
 }
 
-static void report_late(const object_judge *j, int32_t tier, int32_t index, const witness *w) {
-    double late = j->tiers[tier][index].tally.late;
-    if (late == 0) return;
-    if (tier == 0) w->late(w->self, cell_over(j, &j->partition->cells[index], j->leaves[index].asked), late);
-    for (int32_t i = index * FAN; tier > 0 && i < children_end(j, tier, index); i++)
-        report_late(j, tier - 1, i, w);
+// Neighbours mostly wait for the same proxy, so they are reported together.
+typedef struct late_run {
+    int32_t cell;
+    double count;
+} late_run;
+
+static void end_run(const object_judge *j, late_run *run, const witness *w) {
+    if (run->count > 0) w->late(w->self, j->partition->cells[run->cell].cell, run->count);
+    run->count = 0;
+}
+
+static void report_late(const object_judge *j, int32_t tier, int32_t index, late_run *run, const witness *w) {
+    if (tier == 0) {
+        if (run->cell != j->leaves[index].asked_cell) end_run(j, run, w);
+        *run = (late_run){j->leaves[index].asked_cell, run->count + j->tiers[0][index].tally.late};
+        return;
+    }
+    for (int32_t i = index * FAN; i < children_end(j, tier, index); i++)
+        if (j->tiers[tier - 1][i].tally.late > 0) report_late(j, tier - 1, i, run, w);
 }
 
 tally sim_objects_missing(object_judge *j, const witness *w) {
     if (!j->partition->leaf_count) return (tally){0};
     int32_t top = j->tier_count - 1;
     if (j->tiers[top]->tally.expiry_m < j->eye->odometer_m) count_branch(j, top, 0);
-    report_late(j, top, 0, w);
+    late_run run = {0};
+    if (j->tiers[top]->tally.late > 0) report_late(j, top, 0, &run, w);
+    end_run(j, &run, w);
     return j->tiers[top]->tally;
 }

@@ -6,6 +6,7 @@ static void stop_waiting(wf_streamer *s, node *n) {
     if (n->waiting.owner == &s->starved) n->excused_frame = s->frame;
     s->starved_bytes -= n->starved_bytes;
     n->starved_bytes = 0;
+    n->backlog_number = 0;
     list_remove(&n->waiting);
 }
 

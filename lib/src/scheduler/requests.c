@@ -1,6 +1,7 @@
 #include "scheduler/requests.h"
 
 #include "lifecycle/lifecycle.h"
+#include "scheduler/backlog.h"
 #include "scheduler/candidates.h"
 #include "scheduler/order.h"
 #include "scheduler/room.h"
@@ -22,7 +23,13 @@ static void take_turns(wf_streamer *s, order *o) {
 static void build_order(wf_streamer *s) {
     order *o = &s->load_order;
     o->count = 0;
-    LIST_EACH (link, &s->queued) order_add(o, LIST_ITEM(link, node, waiting));
+    bool may_set_aside = wfi_backlog_is_possible(s);
+    if (!may_set_aside) backlog_end(s);
+    for (list_link *link = s->queued.ends.previous; link != &s->queued.ends; link = link->previous) {
+        if (is_backlog(s, LIST_ITEM(link, node, waiting))) break;
+        order_add(o, LIST_ITEM(link, node, waiting));
+    }
+    s->load_order_is_whole = o->count == s->queued.count;
     if (s->room_may_differ)
         LIST_EACH (link, &s->starved) order_add(o, LIST_ITEM(link, node, waiting));
     s->room_may_differ = false;
@@ -30,6 +37,17 @@ static void build_order(wf_streamer *s) {
     if (s->def.budget.fair_share) take_turns(s, o);
     wfi_order_heapify(o);
     o->built = true;
+    if (may_set_aside && s->load_order_is_whole) wfi_backlog_start(s, o);
+}
+
+static bool has_best(wf_streamer *s) {
+    const order *o = &s->load_order;
+    if (!o->built) build_order(s);
+    if (!s->load_order_is_whole && !(o->count && wfi_is_ahead_of_backlog(s, &o->entries[0].rank))) {
+        backlog_end(s);
+        build_order(s);
+    }
+    return o->count > 0;
 }
 
 bool wfi_request_next(wf_streamer *s) {
@@ -37,8 +55,7 @@ bool wfi_request_next(wf_streamer *s) {
     order *o = &s->load_order;
     if (!s->queued.count && !s->starved.count) return false;
     if (s->loading.count >= budget->max_loads || s->use.starts >= budget->starts_per_frame) return false;
-    if (!o->built) build_order(s);
-    while (o->count) {
+    while (has_best(s)) {
         entry best = o->entries[0];
         wfi_order_pop(o);
         const list *waiting = best.node->waiting.owner;

@@ -1,6 +1,7 @@
 // The tree of probes under each scan. It finds new cells in the same way in every space: a wide site opens
 // into its parts when it comes within reach, and closes when it has left.
 #include "cells.h"
+#include "scheduler/backlog.h"
 #include "scheduler/candidates.h"
 #include "selection/selection.h"
 
@@ -13,6 +14,7 @@ static void set_inside(wf_streamer *s, probe *p, uint8_t inside) {
     if (inside == p->inside) return;
     demand *d = demand_of(p);
     for (int i = 0; i < THRESHOLDS; i++) d->inside[i] += (inside >> i & 1) - (p->inside >> i & 1);
+    if (!inside || !p->inside) backlog_leave(s, p->node);
     p->inside = inside;
     list_move(&s->touched, &p->node->touched);
 }

@@ -131,6 +131,7 @@ void wfi_source_look(wf_streamer *s, source *from) {
         return;
 
     s->unranked_travel_m += travel_m;
+    s->backlog.travel_m += travel_m;
     from->pose = next;
     from->looked_ns = s->now_ns;
     double turn = 0;
