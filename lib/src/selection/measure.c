@@ -95,7 +95,9 @@ measurement wfi_measure(const probe *p) {
     if (sc->source->def.target == WF_TARGET_LOADED) inside &= 1 << ENTER_MEMORY | 1 << STAY_MEMORY;
     bool to_a_box =
         def->distance != WF_DISTANCE_RING && def->space.kind != WF_SPACE_SPHERE && !turning_matters;
-    return (measurement){(uint8_t)inside, safe_m, to_a_box ? steady : (interval){0, 0}};
+    // A cell that is just becoming wanted is measured once more, when its inner threshold can be ignored.
+    bool entering = inside & (1U << ENTER_SCREEN | 1U << ENTER_MEMORY) & ~ignored;
+    return (measurement){(uint8_t)inside, safe_m, to_a_box && !entering ? steady : (interval){0, 0}};
 }
 
 wf_box wfi_measured_box(const probe *p) {
