@@ -2,10 +2,11 @@
 // block and branch keeps its count with the camera travel for which it holds, as the core's tests do.
 #include "metrics/objects.h"
 
+#include "metrics/lanes.h"
 #include "support/allocation.h"
 #include "world/rows.h"
 
-enum { BLOCK = 16, FAN = 8, MAX_TIERS = 12 };
+enum { BLOCK = LANES, LAID_OUT = 2039, FAN = 8, MAX_TIERS = 12 };
 
 typedef struct branch {
     wf_box box;
@@ -28,12 +29,18 @@ typedef struct block {
     uint8_t missing, late, near;
 } block;
 
+typedef struct laid_out {
+    const block *block;
+    lanes lanes;
+} laid_out;
+
 struct object_judge {
     const sim_partition *partition;
     const sim_grid *grids;
     const eye *eye;
     leaf *leaves;
     block *blocks;
+    laid_out *laid_out;       // a small cache, so that memory does not grow with the route
     branch *tiers[MAX_TIERS]; // tier 0 has a branch for each leaf
     int32_t tier_sizes[MAX_TIERS], tier_count;
     ARRAY(int32_t) changed;
@@ -77,6 +84,7 @@ object_judge *sim_objects_create(const sim_partition *partition, const sim_grid 
         blocks += (cell->objects + BLOCK - 1) / BLOCK;
     }
     j->blocks = NEW(block, blocks);
+    j->laid_out = NEW(laid_out, LAID_OUT);
     for (int32_t tier = 1; count > 1; tier = ++j->tier_count) {
         count = j->tier_sizes[tier] = (count + FAN - 1) / FAN;
         j->tiers[tier] = NEW(branch, count);
@@ -94,6 +102,7 @@ void sim_objects_destroy(object_judge *j) {
     for (int32_t tier = 0; tier < j->tier_count; tier++) free(j->tiers[tier]);
     free(j->leaves);
     free(j->blocks);
+    free(j->laid_out);
     free(j->changed.items);
     free(j);
 }
@@ -189,27 +198,25 @@ void sim_objects_settle(object_judge *j, const witness *w) {
     j->changed.count = 0;
 }
 
-static bool is_missing(const eye *e, double error_m, double distance_m, double *safe_m) {
-    *safe_m = lesser(*safe_m, fabs(distance_m - missing_within(e, error_m)));
-    return distance_m <= e->far_m &&
-           (distance_m < error_m * e->seen_from || distance_m <= e->view.full_within_m);
+// The same few blocks, near some threshold, are counted again and again.
+static const lanes *lanes_of(object_judge *j, const sim_cell *cell, int32_t first, const block *b) {
+    laid_out *slot = &j->laid_out[(b - j->blocks) % LAID_OUT];
+    if (slot->block != b)
+        sim_lanes_fill(&slot->lanes, j->partition->world->objects,
+                       &j->partition->members[cell->first_member + first], cell->objects - first);
+    slot->block = b;
+    return &slot->lanes;
 }
 
-static void count_block(const object_judge *j, const sim_cell *cell, const leaf *l, int32_t first, block *b) {
-    const eye *e = j->eye;
-    double shown_m = error_of(grid_of(j, cell), l->showing), asked_m = error_of(grid_of(j, cell), l->asked);
-    double safe_m = INFINITY;
-    int missing = 0, uncured = 0, near = 0;
-    for (int32_t i = first; i < first + BLOCK && i < cell->objects; i++) {
-        const sim_object *object = member(j, cell, i);
-        double distance_m = greater(distance_to(&object->box, e->position), 1);
-        missing += is_missing(e, lesser(object->size_m, shown_m), distance_m, &safe_m);
-        near += is_missing(e, 0, distance_m, &safe_m);
-        if (l->asked > 0 && l->asked < l->showing)
-            uncured += is_missing(e, lesser(object->size_m, asked_m), distance_m, &safe_m);
-    }
-    int late = l->asked < l->showing ? missing - uncured : 0;
-    *b = (block){e->odometer_m + safe_m, b->ceiling_m, (uint8_t)missing, (uint8_t)late, (uint8_t)near};
+static void count_block(object_judge *j, const sim_cell *cell, const leaf *l, int32_t first, block *b) {
+    const lanes *objects = lanes_of(j, cell, first, b);
+    tally now = sim_lanes_missing(objects, j->eye, error_of(grid_of(j, cell), l->showing)), if_asked = now;
+    if (l->asked == 0)
+        if_asked.missing = 0;
+    else if (l->asked < l->showing)
+        if_asked = sim_lanes_missing(objects, j->eye, error_of(grid_of(j, cell), l->asked));
+    *b = (block){lesser(now.expiry_m, if_asked.expiry_m), b->ceiling_m, (uint8_t)now.missing,
+                 (uint8_t)(now.missing - if_asked.missing), (uint8_t)now.near};
 }
 
 static tally count_leaf(object_judge *j, int32_t index, double distance_m) {
@@ -245,10 +252,13 @@ static void count_branch(object_judge *j, int32_t tier, int32_t index) {
     } else if (tier == 0) {
         b->tally = count_leaf(j, index, distance_m);
     } else {
-        for (int32_t i = index * FAN; i < children_end(j, tier, index); i++) {
-            if (j->tiers[tier - 1][i].tally.expiry_m < e->odometer_m) count_branch(j, tier - 1, i);
-            tally_add(&b->tally, &j->tiers[tier - 1][i].tally);
+        const branch *children = j->tiers[tier - 1];
+        tally sum = b->tally;
+        for (int32_t i = index * FAN, end = children_end(j, tier, index); i < end; i++) {
+            if (children[i].tally.expiry_m < e->odometer_m) count_branch(j, tier - 1, i);
+            tally_add(&sum, &children[i].tally);
         }
+        b->tally = sum;
     }
 }
 
