@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 from drawing import command, scenario_file
-from running import PLAIN, events, prepared, record
+from running import PLAIN, ROOT, events, prepared, record
 
 import wayfar
 from wayfar.errors import InputError
@@ -44,13 +44,15 @@ def test_live_writes_the_record_and_report_of_a_run_and_nothing_else(tmp_path):
     assert any("live" in note for note in live.notes)
 
 
-def test_policy_platform_and_settings_reach_a_live_run(tmp_path):
+def test_policy_platform_plugin_and_settings_reach_a_live_run(tmp_path):
     flags = ["--policy", "tiles", "--platform", "phone", "--set", "policy.grids.main.cell_size_m=20"]
+    flags += ["--plugin", ROOT / "lib/examples/heavy_first.py"]
     result = command("live", scenario_file(tmp_path, BRIEF), *flags, "--no-report", "--out", tmp_path / "out")
     scenario = tomllib.loads(wayfar.open(tmp_path / "out").scenario)
     grid = scenario["policy"]["grids"]["main"]
     assert (grid["distance"], grid["cell_size_m"]) == ("ring", 20)
     assert scenario["platform"]["stages"]["read"]["mb_per_s"] == 860
+    assert "heavy_first" in scenario["policy"]["plugins"]
     assert "Record: " in result.stdout
     assert not (tmp_path / "out/report.html").exists()
 

@@ -1,0 +1,42 @@
+"""What run and live do with a run: record it, draw it and print it."""
+
+import json
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wayfar.commands.console import tell
+from wayfar.errors import InputError
+
+if TYPE_CHECKING:
+    from wayfar.record import Record
+
+NoReport = Annotated[bool, typer.Option("--no-report", help="Record the run, but draw nothing.")]
+
+
+def publish_run(record_in: Callable[[Path], "Record"], out: Path, drawn: bool, as_json: bool) -> None:
+    """`record_in` plays the run into the folder that it is given."""
+    from wayfar.output import staged
+    from wayfar.record import RECORD_FILE
+    from wayfar.report.page import REPORT_FILE
+    from wayfar.report.recorded import Recorded
+    from wayfar.report.run_report import write_run_report
+    from wayfar.report.run_summary import terminal_text
+    from wayfar.simulation.recording import RUN_FILES
+
+    with staged(out, [*RUN_FILES, *[REPORT_FILE] * drawn]) as folder:
+        recorded = Recorded(record_in(folder))
+        try:
+            if drawn:
+                write_run_report(recorded, folder)
+        except InputError as error:  # the run is worth keeping without its pictures
+            tell(f"{error}. The run is recorded; to draw it later: wayfar report {shlex.quote(str(out))}")
+            drawn = False
+    if as_json:
+        print(json.dumps(recorded.summary, indent=2))
+    else:
+        print(terminal_text(recorded), end="\n\n")
+        print(f"Report: {out / REPORT_FILE}" if drawn else f"Record: {out / RECORD_FILE}")
