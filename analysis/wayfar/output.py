@@ -38,8 +38,9 @@ def _locked(folder: Path, flags: int = 0) -> Iterator[None]:
 
 
 @contextmanager
-def scratch(parent: Path) -> Iterator[Path]:
+def scratch(parent: Path | None = None) -> Iterator[Path]:
     """A folder that is gone after the block. After a kill, the next one in `parent` clears it."""
+    parent = parent or Path(tempfile.gettempdir())
     # `work` is made only once its owner has the lock, so one that can be locked was abandoned.
     for work in parent.glob(f"{UNFINISHED}*/work"):
         with suppress(OSError), _locked(work.parent, fcntl.LOCK_NB):

@@ -1,5 +1,6 @@
 """Reads a run's record."""
 
+import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -68,6 +69,15 @@ def _opened(path: Path) -> Iterator[Any]:
         raise InputError(f"{path}: it is cut short, damaged, or not an HDF5 file") from None
     except (KeyError, TypeError, ValueError):
         raise InputError(f"{path}: it is not a whole wayfar record of a run") from None
+
+
+@contextmanager
+def editing(path: Path) -> Iterator[Any]:
+    """An HDF5 file, new or not. It is changed in memory, since h5py crashes when it finds the disk full."""
+    image = io.BytesIO(path.read_bytes() if path.exists() else b"")
+    with h5py.File(image, "r+" if path.exists() else "w") as file:
+        yield file
+    path.write_bytes(image.getbuffer())
 
 
 def _column(dataset: Any) -> NDArray[Any]:

@@ -2,12 +2,12 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from wayfar.errors import InputError
+from wayfar.output import scratch
 
 
 def refuse_foreign(path: Path, opening: str) -> None:
@@ -25,15 +25,15 @@ def replacing(path: Path) -> Iterator[Path]:
     """A scratch file, which takes the place of `path` if the block ends well."""
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".wayfar-unfinished-", dir=target.parent) as folder:
-        yield (scratch := Path(folder, target.name))
-        with scratch.open("rb") as file:
+    with scratch(target.parent) as folder:
+        yield (draft := folder / target.name)
+        with draft.open("rb") as file:
             os.fsync(file.fileno())
         if target.exists():
-            shutil.copymode(target, scratch)
-        scratch.replace(target)
+            shutil.copymode(target, draft)
+        draft.replace(target)
 
 
 def write_whole(path: Path, text: str) -> None:
-    with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace")

@@ -1,8 +1,6 @@
 """Runs a case, and judges it by its gates and its baseline."""
 
-import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 
 from wayfar.checking.baseline import Entry
 from wayfar.checking.cases import Case
@@ -11,6 +9,7 @@ from wayfar.checking.places import Place, along_route, worst_place
 from wayfar.checking.pops import Pop, large_pops
 from wayfar.gates import Verdict, judge, steady
 from wayfar.metrics import Summary, flattened
+from wayfar.output import scratch
 from wayfar.schema.gates import NEW_POPS
 from wayfar.simulation.playing import Options, Setup
 from wayfar.simulation.recording import write_run
@@ -70,8 +69,8 @@ def check_case(
     case: Case, setup: Setup, options: Options, coverage: Coverage, before: Entry | None, updating: bool
 ) -> Result:
     """When updating, the run is its own baseline, so only `min` and `max` can fail."""
-    with tempfile.TemporaryDirectory() as scratch:
-        record = write_run(setup, Path(scratch), options)
+    with scratch() as folder:
+        record = write_run(setup, folder, options)
     gates, pops = case.scenario.gates, large_pops(record, setup.world, case.pops_above_px)
     entry = Entry(
         metrics={name: steady(value) for name, value in flattened(record.summary).items()},

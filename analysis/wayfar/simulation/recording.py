@@ -7,12 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 
 from wayfar._native import ffi, lib
 from wayfar.metrics import Summary
-from wayfar.record import FORMAT_VERSION, RECORD_FILE, Columns, Record, read_record, worst_pops
+from wayfar.record import FORMAT_VERSION, RECORD_FILE, Columns, Record, editing, read_record, worst_pops
 from wayfar.scenario.writing import scenario_text
 from wayfar.simulation.grids import grid_names
 from wayfar.simulation.playing import Options, Setup, play
@@ -106,7 +105,7 @@ def _add_table(file: Any, table: str, columns: Columns) -> None:
 def record_run(setup: Setup, path: Path, options: Options | None = None) -> Summary:
     summary = _play_into(path, setup, options or Options())
     # With no cache, where a chunk lands does not depend on when Python lets go of its dataset.
-    with h5py.File(path, "r+", rdcc_nbytes=0) as file:
+    with editing(path) as file:
         file.attrs["scenario"] = scenario_text(setup.scenario)
         file.attrs["summary"] = json.dumps(summary)
         # An interior's grid follows the open world's, at its action's index.

@@ -14,6 +14,7 @@ import numpy as np
 from wayfar.errors import InputError
 from wayfar.export.spreadsheet import write_csv
 from wayfar.metrics import metric_named
+from wayfar.record import editing
 from wayfar.studies.labels import is_number, value_text
 from wayfar.studies.vary import Point
 from wayfar.studies.worker import Outcome
@@ -92,7 +93,7 @@ def _stored(values: list[Any]) -> Any:
 def write_results(study: Study, folder: Path) -> None:
     columns = study.columns
     write_csv(folder / CSV_FILE, columns, ([_cell(row.get(name)) for name in columns] for row in study.rows))
-    with h5py.File(folder / RESULTS_FILE, "w") as file:
+    with editing(folder / RESULTS_FILE) as file:
         for name in columns:
             values = _stored([row.get(name) for row in study.rows])
             dataset = file.create_dataset(f"rows/{quote(name, safe='')}", data=values, track_times=False)

@@ -1,7 +1,6 @@
 """Plays tasks, in a process of this machine or of a cluster."""
 
 import json
-import tempfile
 import threading
 import time
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from pathlib import Path
 from wayfar.errors import InputError
 from wayfar.gates import judge
 from wayfar.metrics import flattened
+from wayfar.output import scratch
 from wayfar.plugins.files import PluginFile
 from wayfar.scenario.loading import input_paths
 from wayfar.schema.scenario import Scenario
@@ -76,9 +76,9 @@ class Worker:
         if task.recorded:
             from wayfar.simulation.recording import record_run  # h5py is slow to import
 
-            with self._lock, tempfile.NamedTemporaryFile() as file:
-                summary = record_run(setup, Path(file.name), options)
-                record = Path(file.name).read_bytes()
+            with self._lock, scratch() as folder:
+                summary = record_run(setup, folder / "run.h5", options)
+                record = (folder / "run.h5").read_bytes()
         else:
             summary = play(setup, options)
         table = setup.world.table
