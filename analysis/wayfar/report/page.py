@@ -4,7 +4,6 @@ page = Page("city", "a line under the title", [Section("Memory", ["A sentence.",
 write_page(page, folder)
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,17 +66,17 @@ def _inlined(drawing: Drawing) -> Markup:
     for element in root.iter():
         # HTML knows SVG's names without namespaces.
         element.tag = element.tag.rpartition("}")[2]
-        attributes = {key.rpartition("}")[2]: value for key, value in element.attrib.items()}
-        element.attrib = {
-            key: f"{drawing.name}-{value}"
-            if key == "id"
-            else re.sub(r"(?<=url\(#)", f"{drawing.name}-", value)
-            for key, value in attributes.items()
-        }
-        if element.get("href", "").startswith("#"):
-            element.set("href", f"#{drawing.name}-{element.attrib['href'][1:]}")
+        for key, value in element.items():
+            if key == "id":
+                element.set(key, f"{drawing.name}-{value}")
+            elif key.endswith("href"):
+                del element.attrib[key]
+                element.set("href", value.replace("#", f"#{drawing.name}-", 1))
+            elif "url(#" in value:
+                element.set(key, value.replace("url(#", f"url(#{drawing.name}-"))
         # These would show as tooltips, such as "gnuplot_plot_1".
-        element[:] = [child for child in element if not child.tag.endswith(("}title", "}desc"))]
+        if len(element):
+            element[:] = [child for child in element if not child.tag.endswith(("}title", "}desc"))]
     root.attrib |= {"role": "img", "aria-label": drawing.title}
     return Markup(ElementTree.tostring(root, encoding="unicode"))
 

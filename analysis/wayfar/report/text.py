@@ -9,7 +9,7 @@ Value = str | float | None
 
 def printable(text: str) -> str:
     """On one line, and with nothing that a terminal or an XML parser would act on."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def shown(value: Value) -> str:

@@ -5,6 +5,7 @@ import os
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Self, get_args
 
@@ -24,6 +25,7 @@ _SECTIONS = ("policy", "platform")
 Name = str | os.PathLike[str]
 
 
+@cache
 def _path_keys(model: type[Table]) -> list[str]:
     return [
         key

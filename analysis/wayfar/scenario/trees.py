@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping
+from functools import lru_cache
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,14 @@ Tree = dict[str, Any]
 _SETTING = re.compile(r"""((?:"[^"]*"|'[^']*'|[^="'])*)=(.*)""", re.DOTALL)
 
 
+# A sweep reads the same presets and keys for every point.
+_parsed = lru_cache(64)(tomllib.loads)
+
+
 def read_tree(path: Path) -> Tree:
+    """The result is shared, and must not be changed."""
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return _parsed(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -45,7 +51,7 @@ def without_disabled(tree: Tree) -> Tree:
 
 def split_key(key: str) -> list[str]:
     try:
-        tree: Any = tomllib.loads(f"{key} = 0")
+        tree: Any = _parsed(f"{key} = 0")
     except tomllib.TOMLDecodeError:
         raise InputError(f"{key!r} is not a dotted key, such as policy.grids.main.range_m") from None
     parts = []
