@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from wayfar.output import scratch, staged
+from wayfar.output import DRAWINGS, scratch, staged
 from wayfar.record import Record, read_record
 from wayfar.scenario.loading import Draft
 from wayfar.schema.scenario import Scenario
@@ -37,7 +37,7 @@ def load(
 
 def run(scenario: Scenario, out: str | PathLike[str] | None = None, *, floor: bool = False) -> Record:
     """Runs a scenario. With `out`, that folder also gets run.h5 and summary.json. `floor` adds floor_mb."""
-    with staged(Path(out), RUN_FILES) if out else scratch() as folder:
+    with staged(Path(out), RUN_FILES, DRAWINGS) if out else scratch() as folder:
         return write_run(Simulator().prepare(scenario), folder, Options(floor=floor))
 
 

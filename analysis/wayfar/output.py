@@ -8,7 +8,7 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from wayfar.errors import InputError
 
 # In each output folder: the digests of what wayfar wrote there, by file.
 LEDGER = ".wayfar-files"
+# Those of an earlier result would mislead, and `wayfar report` can draw them again.
+DRAWINGS = ("plots/", "report.html")
 Ledger = dict[str, list[str]]
 UNFINISHED = ".wayfar-unfinished-"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
@@ -101,7 +103,7 @@ def _move(source: Path, target: Path) -> None:
     source.replace(target)
 
 
-def _commit(stage: Path, folder: Path, keep: Iterable[str]) -> None:
+def _commit(stage: Path, folder: Path, outdates: Collection[str]) -> None:
     before = _read_ledger(folder)
     new = {
         path.relative_to(stage).as_posix(): [_digest(path)]
@@ -109,7 +111,7 @@ def _commit(stage: Path, folder: Path, keep: Iterable[str]) -> None:
         if path.is_file()
     }
     _refuse_foreign(folder, new, before)
-    after = {name: before[name] for name in keep if name in before} | new
+    after = {name: before[name] for name in before if not name.startswith(tuple(outdates))} | new
     # Old and new are both ours until the last file has moved, wherever a kill may come.
     (stage / f"{LEDGER}.both").write_text(
         json.dumps(before | {name: before.get(name, []) + new[name] for name in new})
@@ -132,11 +134,11 @@ def _commit(stage: Path, folder: Path, keep: Iterable[str]) -> None:
 
 
 @contextmanager
-def staged(folder: Path, expected: Iterable[str] = (), keep: Iterable[str] = ()) -> Iterator[Path]:
+def staged(folder: Path, expected: Iterable[str] = (), outdates: Collection[str] = ()) -> Iterator[Path]:
     """A scratch folder, whose files replace wayfar's earlier ones in `folder` if the block ends well.
 
-    A clash with the `expected` files is refused before any work. Earlier results that are not written
-    again would be stale, and are removed, but for those in `keep`.
+    A clash with the `expected` files is refused before any work. Of wayfar's earlier files that are not
+    written again, only those whose names start with one of `outdates` are removed.
     """
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: expected a folder for the results, but this is a file")
@@ -145,4 +147,4 @@ def staged(folder: Path, expected: Iterable[str] = (), keep: Iterable[str] = ())
     with scratch(folder) as stage:
         yield stage
         with _locked(folder):  # two commands may share it
-            _commit(stage, folder, keep)
+            _commit(stage, folder, outdates)

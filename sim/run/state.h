@@ -36,7 +36,7 @@ typedef struct load {
 
 typedef struct asset {
     int32_t users, job;
-    bool resident;
+    bool resident, ever_shown;
 } asset;
 
 typedef struct store {
@@ -166,6 +166,7 @@ int64_t sim_deactivate(sim_run *run, const load *l, int32_t first, int32_t count
 void sim_assets_take(sim_run *run, const load *l);
 // Returns the bytes that this freed.
 int64_t sim_assets_release(sim_run *run, const load *l);
+void sim_assets_show(sim_run *run, const load *l);
 void sim_asset_done(sim_run *run, int32_t index, bool failed);
 // The first asset that is not resident, or NULL.
 const asset *sim_asset_awaited(const sim_run *run, const load *l);

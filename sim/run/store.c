@@ -51,10 +51,15 @@ int64_t sim_assets_release(sim_run *run, const load *l) {
         asset *a = &run->store.assets[index];
         if (--a->users > 0) continue;
         if (a->job != NO_JOB) run->def.platform.cancel(run->def.platform.self, a->job);
+        if (a->resident && !a->ever_shown) run->wasted_bytes += asset_bytes(run, index);
         freed += asset_bytes(run, index);
     }
     if (freed) add_asset_bytes(run, -freed);
     return freed;
+}
+
+void sim_assets_show(sim_run *run, const load *l) {
+    EACH_ASSET (index, run, l) run->store.assets[index].ever_shown = true;
 }
 
 void sim_asset_done(sim_run *run, int32_t index, bool failed) {

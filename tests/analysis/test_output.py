@@ -5,7 +5,7 @@ from wayfar.output import LEDGER, staged
 
 
 def write(folder, **files):
-    with staged(folder) as stage:
+    with staged(folder, outdates=["report"]) as stage:
         for name, text in files.items():
             (stage / name).write_text(text)
 
@@ -43,3 +43,9 @@ def test_a_clash_is_refused_before_any_work(tmp_path):
     (tmp_path / "record").write_text("mine")
     with pytest.raises(InputError, match="did not write"), staged(tmp_path, ["record"]):
         pytest.fail("the work began")
+
+
+def test_another_commands_results_stay(tmp_path):
+    write(tmp_path, policy="tuned", report="of the tuning")
+    write(tmp_path, record="1")
+    assert contents(tmp_path) == {"policy": "tuned", "record": "1"}

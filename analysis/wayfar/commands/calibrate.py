@@ -9,7 +9,6 @@ import typer
 
 from wayfar.commands.console import progress_bar, tell
 from wayfar.commands.options import Json, Out
-from wayfar.commands.report import files_in
 from wayfar.errors import InputError
 
 PLATFORM_FILE = "platform.toml"
@@ -29,7 +28,7 @@ def calibrate(
         raise InputError(f"{folder}: expected a folder on the disk to measure, but this is a file")
     folder.mkdir(parents=True, exist_ok=True)
     out = out or Path("out", "calibration")
-    with staged(out, [PLATFORM_FILE], keep=files_in(out)) as stage, cell_files(folder, SAMPLES) as files:
+    with staged(out, [PLATFORM_FILE]) as stage, cell_files(folder, SAMPLES) as files:
         tell(files.notice)
         with progress_bar("cell files") as progress:
             files.write(progress)

@@ -10,6 +10,8 @@ from wayfar.commands.console import progress_bar, tell
 from wayfar.commands.options import Json, PlatformName, Plugins, PolicyName, ScenarioNames, Settings, draft_of
 from wayfar.errors import InputError
 
+_RESULT_FILE = "check.json"
+
 
 def check(
     scenarios: ScenarioNames,
@@ -30,6 +32,9 @@ def check(
     platform: PlatformName = None,
     settings: Settings = None,
     plugins: Plugins = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help=f"Also write the result there, as {_RESULT_FILE}.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Run scenarios against their gates, and exit with 1 if any fails."""
@@ -41,6 +46,7 @@ def check(
     from wayfar.checking.files import refuse_foreign, write_whole
     from wayfar.checking.plain import as_data, case_text, tally, together_lines
     from wayfar.checking.results import check_case
+    from wayfar.output import staged
     from wayfar.report.text import printable
     from wayfar.simulation.playing import Options
     from wayfar.simulation.simulator import Simulator
@@ -85,8 +91,12 @@ def check(
         write_whole(junit, junit_format.junit_text(results))
     if markdown:
         write_whole(markdown, markdown_format.markdown_text(results, together))
+    data = json.dumps(as_data(results, together), indent=2)
+    if out:
+        with staged(out) as folder:
+            (folder / _RESULT_FILE).write_text(data + "\n")
     if as_json:
-        print(json.dumps(as_data(results, together), indent=2))
+        print(data)
     else:
         print(*map(printable, together_lines(together)), tally(results), sep="\n")
     raise typer.Exit(1 if any(result.failures for result in results) else 0)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wayfar.commands.options import Settings, draft_of
-from wayfar.commands.report import files_in
 
 if TYPE_CHECKING:
     from wayfar.schema.scenario import Scenario
@@ -65,8 +64,11 @@ def _export_run(name: str, to: Format, settings: list[str] | None, out: Path | N
     from wayfar.export.frames import write_frames
     from wayfar.export.perfetto import write_trace
     from wayfar.output import staged
+    from wayfar.record import RECORD_FILE
     from wayfar.report.recorded import Recorded
 
+    if Path(name, RECORD_FILE).is_file():
+        name = str(Path(name, RECORD_FILE))
     if Path(name).suffix == ".h5" and not settings:
         record, out = api.open(name), out or Path(name).parent
     else:
@@ -74,7 +76,7 @@ def _export_run(name: str, to: Format, settings: list[str] | None, out: Path | N
         # Not out/NAME, which may hold the record of another run.
         record, out = api.run(draft.resolve()), out or Path("out", f"{draft.name}-export")
     write = {Format.perfetto: write_trace, Format.csv: write_frames, Format.gif: write_animation}[to]
-    with staged(out, [_FILES[to]], keep=files_in(out)) as stage:
+    with staged(out, [_FILES[to]]) as stage:
         write(Recorded(record, name), stage / _FILES[to])
     return out / _FILES[to]
 
@@ -111,6 +113,6 @@ def export(
     if out is None:
         print(text, end="")
         return
-    with staged(out, keep=files_in(out)) as stage:
+    with staged(out) as stage:
         (stage / _FILES[to]).write_text(text, encoding="utf-8")
     print(out / _FILES[to])

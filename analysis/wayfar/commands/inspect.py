@@ -40,11 +40,10 @@ def inspect(
     from wayfar.audit.survey import survey
     from wayfar.checking.files import refuse_foreign
     from wayfar.errors import InputError
-    from wayfar.output import staged
+    from wayfar.output import DRAWINGS, staged
     from wayfar.report.audit import audit_sections, sections_text, write_audit
     from wayfar.report.page import REPORT_FILE
     from wayfar.schema.base import MAX_COORDINATE_M
-    from wayfar.simulation.recording import RUN_FILES
     from wayfar.simulation.simulator import Simulator
 
     if not all(1e-3 <= size <= MAX_COORDINATE_M for size in cell_sizes or []):
@@ -56,7 +55,7 @@ def inspect(
     for note in setup.notes:
         tell(note)
     # A run's record in the same folder is not made stale by an audit.
-    with staged(out, [REPORT_FILE], keep=RUN_FILES) if out else nullcontext() as folder:
+    with staged(out, [REPORT_FILE], DRAWINGS) if out else nullcontext() as folder:
         cells, addresses = cell_weights(setup), addresses_of(setup.world, setup.grids)
         found = survey(setup, cells, addresses, cell_sizes or [])
         if folder:

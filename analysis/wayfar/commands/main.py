@@ -28,17 +28,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(run)
-app.command()(check)
-app.command()(compare)
-app.command()(sweep)
-app.command()(tune)
-app.command()(report)
-app.command()(export)
-app.command()(inspect)
-app.command()(init)
-app.command()(calibrate)
-app.command()(live)
+for command in (run, check, compare, sweep, tune, report, export, inspect, init, calibrate, live):
+    # Given outright, a summary is wrapped and not cut off.
+    app.command(short_help=command.__doc__)(command)
 
 
 def main() -> None:

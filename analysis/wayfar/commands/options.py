@@ -12,7 +12,7 @@ ScenarioName = Annotated[
     str, typer.Argument(metavar="SCENARIO", help="A scenario file, or a shipped example's name.")
 ]
 ScenarioNames = Annotated[
-    list[str], typer.Argument(metavar="SCENARIO...", help="Scenario files, or shipped examples' names.")
+    list[str], typer.Argument(metavar="SCENARIO", help="Scenario files, or shipped examples' names.")
 ]
 Settings = Annotated[
     list[str] | None,

@@ -19,7 +19,7 @@ NoReport = Annotated[bool, typer.Option("--no-report", help="Record the run, but
 
 def publish_run(record_in: Callable[[Path], "Record"], out: Path, drawn: bool, as_json: bool) -> None:
     """`record_in` plays the run into the folder that it is given."""
-    from wayfar.output import staged
+    from wayfar.output import DRAWINGS, staged
     from wayfar.record import RECORD_FILE
     from wayfar.report.page import REPORT_FILE
     from wayfar.report.recorded import Recorded
@@ -27,7 +27,7 @@ def publish_run(record_in: Callable[[Path], "Record"], out: Path, drawn: bool, a
     from wayfar.report.run_summary import terminal_text
     from wayfar.simulation.recording import RUN_FILES
 
-    with staged(out, [*RUN_FILES, *[REPORT_FILE] * drawn]) as folder:
+    with staged(out, [*RUN_FILES, *[REPORT_FILE] * drawn], DRAWINGS) as folder:
         recorded = Recorded(record_in(folder))
         try:
             if drawn:

@@ -18,19 +18,15 @@ def _draw_run(record: Path, stage: Path) -> None:
 
 
 def _draw_study(results: Path, stage: Path) -> None:
-    from wayfar.report.study import write_study_report
+    from wayfar.report.study import outline_of, write_study_report
     from wayfar.studies.results import read_results
 
-    write_study_report(read_results(results), results.parent, stage)
+    study = read_results(results)
+    write_study_report(study, outline_of(study, results.parent), stage)
 
 
 # For each kind of record, by its file's name: what draws its plots and report into a staged folder.
 _DRAWERS: dict[str, Callable[[Path, Path], None]] = {"run.h5": _draw_run, "results.h5": _draw_study}
-
-
-def files_in(folder: Path) -> list[str]:
-    """For `staged` to keep, when a command only adds to a folder of results."""
-    return [path.relative_to(folder).as_posix() for pattern in ("*", "*/*") for path in folder.glob(pattern)]
 
 
 def report(
@@ -43,15 +39,14 @@ def report(
     ] = None,
 ) -> None:
     """Draw the plots and the report again, from the record alone."""
-    from wayfar.output import staged
-    from wayfar.plots.gnuplot import PLOTS_FOLDER
+    from wayfar.output import DRAWINGS, staged
     from wayfar.report.page import REPORT_FILE
 
-    record = next((path for path in [folder, *(folder / name for name in _DRAWERS)] if path.is_file()), None)
+    records = [path for path in [folder, *(folder / name for name in _DRAWERS)] if path.is_file()]
+    record = max(records, key=lambda path: path.stat().st_mtime, default=None)
     if record is None:
         raise InputError(f"{folder}: expected a folder that holds {' or '.join(_DRAWERS)}")
     out = out or record.parent
-    kept = [name for name in files_in(out) if not name.startswith(f"{PLOTS_FOLDER}/")]
-    with staged(out, [REPORT_FILE], kept) as stage:
+    with staged(out, [REPORT_FILE], DRAWINGS) as stage:
         _DRAWERS.get(record.name, _draw_run)(record, stage)
     print(f"Report: {out / REPORT_FILE}")

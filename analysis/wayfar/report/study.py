@@ -11,12 +11,15 @@ from wayfar.report.tune import tune_outline
 from wayfar.studies.results import Study
 
 
-def write_study_report(study: Study, records: Path, folder: Path) -> Outline:
-    """`records` holds the study's runs, and `folder` is one that `output.staged` gave."""
+def outline_of(study: Study, records: Path) -> Outline:
+    """`records` holds the study's runs."""
     if study.kind == "compare":
-        outline = compare_outline(study, records)
-    else:
-        outline = sweep_outline(study) if study.kind == "sweep" else tune_outline(study)
+        return compare_outline(study, records)
+    return sweep_outline(study) if study.kind == "sweep" else tune_outline(study)
+
+
+def write_study_report(study: Study, outline: Outline, folder: Path) -> None:
+    """`folder` is one that `output.staged` gave."""
     figures = [block for part in outline.parts for block in part.blocks if isinstance(block, Figure)]
     drawings = iter(draw(figures, folder))
     sections = [
@@ -32,4 +35,3 @@ def write_study_report(study: Study, records: Path, folder: Path) -> Outline:
         Page(outline.title, outline.subtitle, sorted([*sections, notes], key=lambda each: each.folded)),
         folder,
     )
-    return outline

@@ -15,13 +15,15 @@ from wayfar.errors import InputError, naming
 from wayfar.plugins.files import PluginFile, with_defaults
 from wayfar.scenario.messages import explain
 from wayfar.scenario.shipped import locate, shipped
-from wayfar.scenario.trees import Tree, merged, read_tree, tree_of, without_disabled
+from wayfar.scenario.trees import Tree, merged, read_tree, tree_of, without, without_disabled
 from wayfar.schema.base import PathMark, Table
 from wayfar.schema.scenario import Scenario
 from wayfar.schema.sources import Source
+from wayfar.schema.tables import every_table
 from wayfar.schema.world import Objects
 
 _SECTIONS = ("policy", "platform")
+_TABLE_NAMES = sorted({path[-1] for path, _ in every_table(Scenario) if path} - {"NAME"})
 Name = str | os.PathLike[str]
 
 
@@ -84,7 +86,12 @@ def _read_scenario(path: Path, chain: tuple[Path, ...] = ()) -> Tree:
     if "extends" not in tree:
         return tree
     base = _located("example", "extends", tree.pop("extends"), path.parent, path)
-    return merged(_read_scenario(base, chain), tree)
+    under = _read_scenario(base, chain)
+    # A preset beside `extends` overrides the base, as any key there does.
+    for section in _SECTIONS:
+        if preset := _table(tree, section).get("preset"):
+            under[section] = without(_table(under, section), _over_preset(section, {"preset": preset}, chain))
+    return merged(under, tree)
 
 
 def _over_preset(section: str, table: Tree, chain: tuple[Path, ...] = ()) -> Tree:
@@ -92,7 +99,9 @@ def _over_preset(section: str, table: Tree, chain: tuple[Path, ...] = ()) -> Tre
     if "preset" not in table:
         return table
     path = Path(table["preset"])
-    tree = _read_scenario(path)
+    tree = _read_scenario(path, chain)
+    for stray in tree.keys() - Scenario.model_fields.keys() if section in tree else ():
+        raise InputError(f"{path}: {stray} stands outside [{section}]; expected {section}.{stray}")
     preset = _table(tree if section in tree else _anchored({section: tree}, path.parent, path), section)
     own = {key: value for key, value in table.items() if key != "preset"}
     return merged(_over_preset(section, preset, _refuse_loop(path, chain)), own)
@@ -142,7 +151,8 @@ class Draft:
         tree = self.tree | sections
         if self.plugins and self.joined:
             tree = merged(tree, {"policy": {"plugins": {file.name: Tree() for file in self.plugins}}})
-        return without_disabled(tree)
+        with naming(self.origin):
+            return without_disabled(tree, _TABLE_NAMES)
 
     def resolve(self) -> Scenario:
         tree = self.expanded()

@@ -62,6 +62,8 @@ def explain(error: ValidationError, tree: Tree) -> str:
     kind, context = problem["type"], problem.get("ctx", {})
     if kind == "extra_forbidden":
         what = f"unknown key; {suggest(str(keys[-1]), known)}"
+        if keys == ["extends"]:
+            what = "only a scenario's file can set this"
     elif kind == "missing":
         what = "expected a point, [x, y, z]" if isinstance(keys[-1], int) else "this is required"
     elif kind == "value_error":

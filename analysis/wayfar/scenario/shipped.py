@@ -21,6 +21,8 @@ def locate(kind: str, name: str, beside: Path) -> Path:
         return (beside / name).absolute()
     if name in known:
         return known[name]
+    if (beside / name).is_dir():
+        raise InputError(f"{beside / name}: expected a file, but this is a folder")
     if Path(name).suffix or Path(name).parent != Path():
         raise InputError(f"{beside / name}: no such file")
     raise InputError(f"no file or shipped {kind} is named {name or repr(name)}; {suggest(name, known)}")

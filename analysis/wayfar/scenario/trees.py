@@ -1,14 +1,15 @@
 """TOML documents as nested dicts: reading, dotted keys, and laying one over another."""
 
+import copy
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from wayfar.errors import InputError
+from wayfar.errors import InputError, suggest
 
 Tree = dict[str, Any]
 # An equals sign within quotes belongs to the key.
@@ -20,9 +21,8 @@ _parsed = lru_cache(64)(tomllib.loads)
 
 
 def read_tree(path: Path) -> Tree:
-    """The result is shared, and must not be changed."""
     try:
-        return _parsed(path.read_text(encoding="utf-8-sig"))
+        return copy.deepcopy(_parsed(path.read_text(encoding="utf-8-sig")))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -40,13 +40,27 @@ def merged(under: Tree, over: Tree) -> Tree:
     return result
 
 
-def without_disabled(tree: Tree) -> Tree:
+def without(tree: Tree, other: Tree) -> Tree:
+    """The values that `other` does not have."""
     return {
-        key: without_disabled(value) if isinstance(value, dict) else value
+        key: without(value, other[key]) if key in other else value
         for key, value in tree.items()
-        if not (isinstance(value, dict) and value.get("enabled") is False)
-        and not (key == "enabled" and value is True)
+        if key not in other or (isinstance(value, dict) and isinstance(other[key], dict))
     }
+
+
+def without_disabled(tree: Tree, optional: Collection[str], path: str = "") -> Tree:
+    """To disable a table that is not there is a typo, unless it has one of the `optional` names."""
+    kept: Tree = {}
+    for key, value in tree.items():
+        if value == {"enabled": False} and key not in optional:
+            known = [name for name in [*tree, *optional] if name != key]
+            raise InputError(f"{path}{key}: there is no such table to remove; {suggest(key, known)}")
+        if not isinstance(value, dict):
+            kept |= {} if key == "enabled" and value is True else {key: value}
+        elif value.get("enabled") is not False:
+            kept[key] = without_disabled(value, optional, f"{path}{key}.")
+    return kept
 
 
 def split_key(key: str) -> list[str]:

@@ -3,13 +3,25 @@
 from collections.abc import Collection, Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, field_validator, model_validator
+from pydantic import AfterValidator, Field, PrivateAttr, field_validator, model_validator
 
 from wayfar.errors import suggest
 from wayfar.metrics import BY_CAUSE, FIXED_CAUSES, METRICS
 from wayfar.plugins.files import PluginFile, files_for
 from wayfar.schema.actions import Action, OnGrids, SwitchSource
-from wayfar.schema.base import Count, Flag, Length, Limit, Number, PositiveLimit, Seconds, Seed, Size, Table
+from wayfar.schema.base import (
+    MAX_COORDINATE_M,
+    Count,
+    Flag,
+    Length,
+    Limit,
+    Number,
+    PositiveLimit,
+    Seconds,
+    Seed,
+    Size,
+    Table,
+)
 from wayfar.schema.gates import NEW_POPS, Gate
 from wayfar.schema.platform import Platform
 from wayfar.schema.policy import Policy
@@ -25,7 +37,7 @@ class View(Table):
     """The screen's width."""
     fov_deg: Annotated[Number, Field(ge=0.01, lt=180)] = 90
     """The horizontal field of view."""
-    distance_m: Size = 4000
+    distance_m: Annotated[PositiveLimit, AfterValidator(lambda m: min(m, MAX_COORDINATE_M))] = 4000
     """Nothing farther counts. On a planet the horizon takes its place."""
     tolerance_px: Annotated[Number, Field(ge=1e-6, le=1e9)] = 8
     """A larger error on screen is missing, and a larger change is a pop."""
@@ -48,7 +60,7 @@ class Scenario(Table):
     """Route time to play; by default the longest route's."""
     start: Literal["ready", "cold"] = "ready"
     """Behind a loading screen, or at once."""
-    wait_limit_s: Annotated[Limit, Field(le=86_400)] = 120
+    wait_limit_s: Limit = 120
     """A loading screen or a stall is given up after this long."""
     world: World
     sources: Annotated[dict[str, Source], Field(min_length=1, max_length=MAX_SOURCES)]

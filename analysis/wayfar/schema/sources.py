@@ -46,7 +46,7 @@ class Hold(Table):
 class Teleport(Table):
     kind: Literal["teleport"]
     to: Point
-    """Where to."""
+    """Where to. A route that ends with this stays there for a second."""
     screen: Flag = False
     """Waits there behind a loading screen."""
 

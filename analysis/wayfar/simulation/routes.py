@@ -14,10 +14,11 @@ from wayfar.errors import InputError
 from wayfar.readers.model import RouteTable
 from wayfar.schema.base import MAX_COORDINATE_M
 from wayfar.schema.scenario import Scenario
-from wayfar.schema.sources import Interior, Leg, Moving, Source, Sweep, Teleport, Waypoints
+from wayfar.schema.sources import Hold, Interior, Leg, Moving, Source, Sweep, Teleport, Waypoints
 from wayfar.simulation.structs import Arena, Fields, fields, pointer, view
 from wayfar.simulation.world import Bounds
 
+_ARRIVAL_S = 1  # after a last teleport, which no frame would otherwise reach
 _SAMPLE = np.dtype([("time_s", "f8"), ("position", "f8", 3), ("yaw_deg", "f8"), ("pitch_deg", "f8")])
 
 
@@ -109,6 +110,8 @@ def _build(scenario: Scenario, name: str, source: Source, table: RouteTable | No
         )
     for leg_name, leg in source.legs.items():
         _add_leg(route, f"sources.{name}.legs.{leg_name}", leg, source, around)
+    if source.legs and isinstance([*source.legs.values()][-1], Teleport):
+        _add_leg(route, name, Hold(kind="hold", duration_s=_ARRIVAL_S), source, around)
     if route.native.too_long:
         raise InputError(
             f"sources.{name}: its route has too many turns; expected at most {lib.SIM_MAX_SAMPLES:,} samples"

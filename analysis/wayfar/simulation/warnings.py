@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wayfar.errors import suggest
 from wayfar.readers.model import ObjectTable
 from wayfar.schema.scenario import Scenario
 from wayfar.simulation.grids import levels_of
@@ -17,6 +18,7 @@ _SAMPLED = 4096  # of a world's objects, since every run of a sweep comes here
 _HUGE_OBJECT_M, _HUGE_SPACING_M = 100, 500
 # A walk is over the second when centimetres are taken for metres; a car is under the first the other way.
 _CRAWL_M_S, _FAST_M_S, _ABSURD_M_S = 0.35, 100, 500
+_MOST_NAMED = 5
 _MISMATCH = 20  # between a route's span and its world's
 
 
@@ -135,12 +137,24 @@ def _policy_warnings(scenario: Scenario) -> Iterator[str]:
             yield f"{detail.key}.hysteresis_m: it is 0, so a source that wavers will reload cells"
 
 
+def _name_warnings(scenario: Scenario, world: BuiltWorld) -> Iterator[str]:
+    grids, kinds = scenario.policy.grids, world.names["kind"]
+    for name in [name for name in world.names["grid"] if name not in grids][:_MOST_NAMED]:
+        yield f"world.objects: the policy lacks their grid {name}; {suggest(name, grids)}"
+    for name, grid in grids.items():
+        for kind in [kind for kind in grid.kinds or [] if kind not in kinds]:
+            yield f"policy.grids.{name}.kinds: no object is a {kind}; {suggest(kind, kinds[:1000])}"
+
+
 def warnings(
     scenario: Scenario, world: BuiltWorld, bounds: Bounds, routes: Mapping[str, Route | None]
 ) -> list[str]:
-    if scenario.world.planet_radius_m:
-        return []
-    found = [*_policy_warnings(scenario)]
+    found = [*_policy_warnings(scenario), *_name_warnings(scenario, world)]
+    if radius_m := scenario.world.planet_radius_m:
+        for name, route in routes.items():
+            if route and np.linalg.norm(route.samples["position"], axis=1).min() < 0.99 * radius_m:
+                found.append(f"sources.{name}: the route is inside the planet, whose centre is at [0, 0, 0]")
+        return [f"warning: {message}" for message in found]
     if world.table and not world.table.frame:
         found += _world_warnings(world.table, scenario.world.always_loaded_above_m)
     # On endless terrain it is the objects that can be missed.

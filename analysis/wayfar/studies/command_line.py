@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from wayfar.commands.console import progress_bar, tell
+from wayfar.errors import InputError
 
 if TYPE_CHECKING:
     from wayfar.studies.results import Study
@@ -65,7 +66,7 @@ class Workspace:
     text: str = ""  # the report, for a terminal
 
     def publish(self, study: "Study") -> None:
-        from wayfar.report.study import write_study_report
+        from wayfar.report.study import outline_of, write_study_report
         from wayfar.report.study_parts import as_text
         from wayfar.report.text import printable
         from wayfar.studies.results import write_results
@@ -77,7 +78,12 @@ class Workspace:
         if failed := sum(bool(row["error"]) for row in study.rows):
             tell(f"{failed:,} of {len(study.rows):,} runs failed, and are marked in the results")
         write_results(study, self.folder)
-        self.text = as_text(write_study_report(study, self.folder, self.folder))
+        outline = outline_of(study, self.folder)
+        self.text = as_text(outline)
+        try:
+            write_study_report(study, outline, self.folder)
+        except InputError as error:  # the results are worth keeping without their pictures
+            tell(f"{error}. The results are kept; draw them later with wayfar report")
 
 
 @contextmanager
@@ -85,15 +91,15 @@ def workspace(
     label: str, out: Path, jobs: int | None, scheduler: str | None = None, *also: str
 ) -> Iterator[Workspace]:
     """`also` names files that the command writes besides the usual."""
-    from wayfar.output import staged
+    from wayfar.output import DRAWINGS, staged
     from wayfar.report.page import REPORT_FILE
-    from wayfar.studies.results import CSV_FILE, RESULTS_FILE
+    from wayfar.studies.results import CSV_FILE, RESULTS_FILE, RUNS_FOLDER
     from wayfar.studies.runner import Runner
 
     with (
-        staged(out, [CSV_FILE, RESULTS_FILE, REPORT_FILE, *also]) as folder,
+        staged(out, [CSV_FILE, RESULTS_FILE, REPORT_FILE, *also], [*DRAWINGS, f"{RUNS_FOLDER}/"]) as folder,
         Runner(jobs, scheduler, out) as runner,
         _progress(label) as progress,
     ):
         yield Workspace(runner, folder, progress)
-    tell(f"wrote {out / REPORT_FILE}")
+    tell(f"wrote {out / (REPORT_FILE if (out / REPORT_FILE).exists() else CSV_FILE)}")

@@ -49,22 +49,22 @@ class Journal:
         if time.monotonic() > self._saved_at + _SAVE_EVERY_S:
             self.save()
 
-    def _write(self, keys: Iterable[str], keep: list[str]) -> None:
+    def _write(self, keys: Iterable[str], outdates: list[str]) -> None:
         if self._folder:
             runs = {
                 key: {name: value for name, value in vars(self._outcomes[key]).items() if name != "record"}
                 for key in keys
             }
             name = f"{time.time_ns()}.json"
-            with staged(self._folder, keep=keep) as stage:
+            with staged(self._folder, outdates=outdates) as stage:
                 (stage / name).write_text(json.dumps({"format_version": FORMAT_VERSION, "runs": runs}))
-            self._pages = [*keep, name]
+            self._pages = [name] if outdates else [*self._pages, name]
         self._unsaved, self._saved_at = [], time.monotonic()
 
     def save(self) -> None:
         if self._unsaved:
-            self._write(self._unsaved, self._pages)
+            self._write(self._unsaved, [])
 
     def compact(self) -> None:
         """Leaves one page, with only what this study asked for."""
-        self._write(self._used & self._outcomes.keys(), [])
+        self._write(self._used & self._outcomes.keys(), self._pages)

@@ -41,6 +41,19 @@ def test_an_overridden_table_keeps_its_place_a_new_one_goes_last_and_a_disabled_
     assert [*scenario.policy.grids["main"].proxies] == ["far"]
 
 
+def test_a_preset_beside_extends_overrides_the_base(tmp_path):
+    policy = wayfar.load(
+        write(tmp_path / "a.toml", 'extends = "city"\npolicy.preset = "world-partition"')
+    ).policy
+    assert (policy.grids["main"].cell_size_m, policy.grids["main"].hysteresis_m) == (256, 32)
+
+
+def test_a_policy_file_cannot_mix_its_two_forms(tmp_path):
+    file = write(tmp_path / "mixed.toml", 'policy.preset = "radius"\nbudget.memory_mb = 5')
+    with pytest.raises(InputError, match=r"mixed\.toml: budget stands outside \[policy\]"):
+        wayfar.load("city", policy=file)
+
+
 def test_paths_are_relative_to_the_file_that_names_them(tmp_path):
     write(tmp_path / "base/disk.toml", 'preset = "nvme"\nfps = 25')
     write(
@@ -131,6 +144,10 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
             "platform.preset: no file or shipped platform is named hhd; did you mean hdd?",
         ),
         ({"platform.preset": "HDD"}, "did you mean hdd?"),
+        (
+            {"world.terain.enabled": False},
+            "world.terain: there is no such table to remove; did you mean terrain?",
+        ),
         ({"gates.pop": {"max": 1}}, "gates: no metric is named pop; did you mean pops?"),
         (
             {"policy.sources.playr.priority": 1},

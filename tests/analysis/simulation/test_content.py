@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from running import PLAIN, events, record, summary
+from running import PLAIN, events, prepared, record, summary
 
 from wayfar.errors import InputError
 
@@ -176,3 +176,21 @@ def test_equal_terrain_cover_scores_equally_under_any_cell_size():
         assert other["missing_object_s"] == pytest.approx(first["missing_object_s"], rel=1e-9)
         assert other["pops"] == pytest.approx(first["pops"], abs=1)
     assert first["missing_object_s"] == pytest.approx(6 * 1200**2 / 128**2, rel=0.02)
+
+
+def test_an_asset_that_never_showed_is_wasted(town):
+    result = summary(
+        town, {"policy.sources.player.target": "loaded", "actions.off": {"kind": "stop", "at_s": 1}}
+    )
+    assert result["wasted_mb"] == result["read_mb"] == 9.875
+    assert summary(town, {"actions.off": {"kind": "stop", "at_s": 1}})["wasted_mb"] == 0
+
+
+def test_names_that_match_nothing_get_a_warning(town):
+    notes = prepared(
+        town, {"policy.grids.fien": {"cell_size_m": 50, "range_m": 200, "kinds": ["Prop"]}}
+    ).notes
+    assert [note.rpartition("; ")[2] for note in notes if note.startswith("warning")] == [
+        "did you mean fien?",
+        "did you mean prop?",
+    ]

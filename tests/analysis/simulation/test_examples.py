@@ -72,3 +72,8 @@ def test_radii_that_awake_refuses_get_a_warning(key, value):
     assert prepared("radius").notes == []
     (note,) = prepared("radius", {f"policy.grids.main.{key}": value}).notes
     assert note.startswith(f"warning: policy.grids.main.{key}")
+
+
+def test_a_route_inside_a_planet_gets_a_warning():
+    assert prepared("planet").notes == []
+    assert "inside the planet" in prepared("planet", {"sources.player.start": [0, 0, 2]}).notes[0]

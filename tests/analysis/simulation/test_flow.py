@@ -139,3 +139,16 @@ def test_the_summary_agrees_with_the_frames():
     assert (frames["missing"] * frames["frame_ms"]).sum() / 1000 == pytest.approx(totals["missing_object_s"])
     assert np.percentile(judged, 99, method="inverted_cdf") == pytest.approx(totals["p99_frame_ms"], rel=1e-3)
     assert frames["memory_mb"].max() == totals["peak_memory_mb"]
+
+
+def test_a_route_can_end_with_a_teleport():
+    assert (
+        record(PLAIN, {"sources.player.legs.last": {"kind": "teleport", "to": [9000, 0, 2]}}).frames["x"][-1]
+        == 9000
+    )
+
+
+def test_the_view_and_the_wait_can_be_unlimited():
+    bounded = {"world.terrain.size_m": 3000}
+    unlimited = summary(PLAIN, bounded, {"view.distance_m": math.inf, "wait_limit_s": math.inf})
+    assert unlimited["missing_object_s"] == pytest.approx(summary(PLAIN, bounded)["missing_object_s"])

@@ -117,3 +117,18 @@ def test_damaged_foreign_and_newer_results(town, wayfar):
     assert "cut short" in wayfar("report o").err
     h5py.File(path, "w").close()
     assert "not the whole results" in wayfar("report o").err
+
+
+def test_without_gnuplot_the_results_are_kept(town, wayfar, rows_in, monkeypatch):
+    monkeypatch.setenv("PATH", str(town))
+    done = wayfar("sweep town.toml --seeds 2 --jobs 1 --out bare")
+    assert (done.status, len(rows_in("bare"))) == (0, 2)
+    assert "gnuplot-nox" in done.err
+
+
+def test_other_commands_add_to_a_folder_of_results(town, wayfar):
+    wayfar("sweep town.toml --seeds 2 --jobs 1 --out both")
+    wayfar("run town.toml --no-report --out both")
+    checked = wayfar("check town.toml --json --out both")
+    assert Path("both/check.json").read_text() == checked.out
+    assert {"results.csv", "results.h5", "run.h5"} < {path.name for path in Path("both").iterdir()}
