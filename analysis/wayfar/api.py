@@ -38,7 +38,7 @@ def load(
 def run(scenario: Scenario, out: str | PathLike[str] | None = None, *, floor: bool = False) -> Record:
     """Runs a scenario. With `out`, that folder also gets run.h5 and summary.json. `floor` adds floor_mb."""
     with staged(Path(out), RUN_FILES, DRAWINGS) if out else scratch() as folder:
-        return write_run(Simulator().prepare(scenario), folder, Options(floor=floor))
+        return read_record(write_run(Simulator().prepare(scenario), folder, Options(floor=floor)))
 
 
 def open(path: str | PathLike[str]) -> Record:

@@ -2,9 +2,10 @@
 
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -87,19 +88,40 @@ def _column(dataset: Any) -> NDArray[Any]:
     return values
 
 
+class _OnDemand(Mapping[str, NDArray[Any]]):
+    def __init__(self, group: Any) -> None:
+        self._group, self._read = group, cache(lambda name: _column(group[name]))
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self._read(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._group)
+
+    def __len__(self) -> int:
+        return len(self._group)
+
+
+@contextmanager
+def browsed(path: Path) -> Iterator[Record]:
+    """A record just written. Columns are read when first used, so a long run takes little memory."""
+    with h5py.File(path, "r", rdcc_nbytes=0) as file:
+        yield _record_in(file, _OnDemand)
+
+
 def read_record(path: Path) -> Record:
     with _opened(path / RECORD_FILE if path.is_dir() else path) as file:
-        tables: dict[str, Any] = {
-            table: {name: _column(dataset) for name, dataset in file[table].items()}
-            for table in ("frames", "events", "pops", "spans")
-        }
-        for table in ("density", "measured"):
-            tables[table] = {name: dataset[:] for name, dataset in file.get(table, {}).items()}
-        texts = {
-            name: json.loads(file.attrs[name]) for name in ("summary", "grids", "stages", "actions", "notes")
-        }
-        texts["world"] = json.loads(file.attrs.get("world", "{}"))
-        return Record(scenario=file.attrs["scenario"], **tables, **texts)
+        return _record_in(file, lambda group: dict(_OnDemand(group)))
+
+
+def _record_in(file: Any, columns_of: Callable[[Any], Any]) -> Record:
+    tables = {table: columns_of(file[table]) for table in ("frames", "events", "pops", "spans")}
+    tables |= {table: columns_of(file.get(table, {})) for table in ("density", "measured")}
+    texts = {
+        name: json.loads(file.attrs[name]) for name in ("summary", "grids", "stages", "actions", "notes")
+    }
+    texts["world"] = json.loads(file.attrs.get("world", "{}"))
+    return Record(scenario=file.attrs["scenario"], **tables, **texts)
 
 
 def read_scenario_text(path: Path) -> str:

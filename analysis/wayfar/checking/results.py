@@ -10,6 +10,7 @@ from wayfar.checking.pops import Pop, large_pops
 from wayfar.gates import Verdict, judge, steady
 from wayfar.metrics import Summary, flattened
 from wayfar.output import scratch
+from wayfar.record import read_record
 from wayfar.schema.gates import NEW_POPS
 from wayfar.simulation.playing import Options, Setup
 from wayfar.simulation.recording import write_run
@@ -70,7 +71,7 @@ def check_case(
 ) -> Result:
     """When updating, the run is its own baseline, so only `min` and `max` can fail."""
     with scratch() as folder:
-        record = write_run(setup, folder, options)
+        record = read_record(write_run(setup, folder, options))
     gates, pops = case.scenario.gates, large_pops(record, setup.world, case.pops_above_px)
     entry = Entry(
         metrics={name: steady(value) for name, value in flattened(record.summary).items()},

@@ -29,7 +29,6 @@ def live(
     """Run one scenario in real time, with real threads and real cell files on the disk of --out."""
     from wayfar.live.machine import cell_files
     from wayfar.live.playing import foreseen_reads, live_options, live_setup
-    from wayfar.record import Record
     from wayfar.simulation.recording import write_run
     from wayfar.simulation.simulator import Simulator
 
@@ -39,7 +38,7 @@ def live(
         tell(note)
     out = out or Path("out", f"{draft.name}-live")
 
-    def record_in(folder: Path) -> Record:
+    def record_in(folder: Path) -> Path:
         with cell_files(out, foreseen_reads(setup)) as files:
             tell(f"{files.notice}. The route then takes {setup.duration_s:,.0f} s")
             with progress_bar("cell files") as progress:

@@ -4,39 +4,38 @@ import json
 import shlex
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from wayfar.commands.console import tell
 from wayfar.errors import InputError
 
-if TYPE_CHECKING:
-    from wayfar.record import Record
-
 NoReport = Annotated[bool, typer.Option("--no-report", help="Record the run, but draw nothing.")]
 
 
-def publish_run(record_in: Callable[[Path], "Record"], out: Path, drawn: bool, as_json: bool) -> None:
-    """`record_in` plays the run into the folder that it is given."""
+def publish_run(record_in: Callable[[Path], Path], out: Path, drawn: bool, as_json: bool) -> None:
+    """`record_in` plays the run into the folder that it is given, and returns the record's path."""
     from wayfar.output import DRAWINGS, staged
-    from wayfar.record import RECORD_FILE
+    from wayfar.record import RECORD_FILE, browsed
     from wayfar.report.page import REPORT_FILE
     from wayfar.report.recorded import Recorded
     from wayfar.report.run_report import write_run_report
     from wayfar.report.run_summary import terminal_text
     from wayfar.simulation.recording import RUN_FILES
 
-    with staged(out, [*RUN_FILES, *[REPORT_FILE] * drawn], DRAWINGS) as folder:
-        recorded = Recorded(record_in(folder))
+    with (
+        staged(out, [*RUN_FILES, *[REPORT_FILE] * drawn], DRAWINGS) as folder,
+        browsed(record_in(folder)) as record,
+    ):
+        recorded = Recorded(record)
+        text = json.dumps(record.summary, indent=2) if as_json else terminal_text(recorded)
         try:
             if drawn:
                 write_run_report(recorded, folder)
         except InputError as error:  # the run is worth keeping without its pictures
             tell(f"{error}. The run is recorded; to draw it later: wayfar report {shlex.quote(str(out))}")
             drawn = False
-    if as_json:
-        print(json.dumps(recorded.summary, indent=2))
-    else:
-        print(terminal_text(recorded), end="\n\n")
-        print(f"Report: {out / REPORT_FILE}" if drawn else f"Record: {out / RECORD_FILE}")
+    print(text)
+    if not as_json:
+        print(f"\nReport: {out / REPORT_FILE}" if drawn else f"\nRecord: {out / RECORD_FILE}")

@@ -33,7 +33,6 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Run one scenario, and write its record, plots and report."""
-    from wayfar.record import Record
     from wayfar.simulation.playing import Options
     from wayfar.simulation.recording import write_run
     from wayfar.simulation.simulator import Simulator
@@ -44,7 +43,7 @@ def run(
         tell(note)
     out = out or Path("out", draft.name)
 
-    def record_in(folder: Path) -> Record:
+    def record_in(folder: Path) -> Path:
         with progress_bar(draft.name) as progress:
             return write_run(setup, folder, Options(progress, floor=floor))
 

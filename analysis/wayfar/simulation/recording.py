@@ -11,7 +11,7 @@ import numpy as np
 
 from wayfar._native import ffi, lib
 from wayfar.metrics import Summary
-from wayfar.record import FORMAT_VERSION, RECORD_FILE, Columns, Record, editing, read_record, worst_pops
+from wayfar.record import FORMAT_VERSION, RECORD_FILE, Columns, editing, worst_pops
 from wayfar.scenario.writing import scenario_text
 from wayfar.simulation.grids import grid_names
 from wayfar.simulation.playing import Options, Setup, play
@@ -122,7 +122,7 @@ def record_run(setup: Setup, path: Path, options: Options | None = None) -> Summ
     return summary
 
 
-def write_run(setup: Setup, folder: Path, options: Options | None = None) -> Record:
+def write_run(setup: Setup, folder: Path, options: Options | None = None) -> Path:
     summary = record_run(setup, folder / RECORD_FILE, options)
     (folder / SUMMARY_FILE).write_text(json.dumps(summary, indent=2) + "\n")
-    return read_record(folder / RECORD_FILE)
+    return folder / RECORD_FILE
