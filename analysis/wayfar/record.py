@@ -96,7 +96,7 @@ class _OnDemand(Mapping[str, NDArray[Any]]):
         return self._read(name)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._group)
+        yield from self._group
 
     def __len__(self) -> int:
         return len(self._group)

@@ -41,7 +41,8 @@ def built(compiler, level):
     binding.symlink_to(ROOT / "build/native.o")
     (ROOT / extension).unlink(missing_ok=True)
     subprocess.run(["sh", ".ci/packages", compiler], cwd=ROOT, check=True)
-    variables = [f"BUILD={build}", f"CC={compiler}", f"CFLAGS={level}", f"EXTENSION={extension}"]
+    flags = level + " -DSIM_PORTABLE" * (compiler == "clang")
+    variables = [f"BUILD={build}", f"CC={compiler}", f"CFLAGS={flags}", f"EXTENSION={extension}"]
     subprocess.run(["make", "-s", "-o", build / "native.o", *variables, extension], cwd=ROOT, check=True)
     return ROOT / extension
 
