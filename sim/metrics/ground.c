@@ -133,7 +133,8 @@ static double popping(const ground_judge *j, wf_site site, double reach_m, doubl
     wf_vec3 center = wf_space_to_world(&j->space, wf_site_point(&j->space, site, 0.5, 0.5));
     if (j->space.kind == WF_SPACE_PLANE) center.z = 0;
     // The share of the site whose patches would touch the cone, taking the cone's edge to be straight there.
-    double seen = 0.5 + (patch_m * sqrt(0.5) - sim_eye_gap(j->eye, center)) / wf_site_width(&j->space, site.scale);
+    double seen =
+        0.5 + (patch_m * sqrt(0.5) - sim_eye_gap(j->eye, center)) / wf_site_width(&j->space, site.scale);
     if (seen <= 0) return 0;
     footprint f = sim_footprint(j->terrain, &j->space, site, j->eye);
     patches = lesser(seen, 1) * in_patches(j, sim_footprint_within(&f, reach_m));

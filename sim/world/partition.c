@@ -199,6 +199,8 @@ sim_partition *sim_partition_create(const sim_world *world, const sim_grid *grid
     p->by_cell = NEW(cell_map, 1);
 
     builder b = {.partition = p, .grids = grids, .draft_of = NEW(int32_t, world->count)};
+    RESERVE(b.drafts, 1);
+    RESERVE(b.cells, 1);
     place_objects(&b);
     make_leaves(&b);
     make_proxies(&b);

@@ -153,9 +153,10 @@ static timing measure(setting how) {
         best.allocations = h->allocations - allocations;
         best.cells = h->cell_count;
         started_ns = now_ns();
-        volatile int32_t changes = 0;
+        int32_t changes = 0;
         for (int32_t i = 0; i < 200; i++) changes += rescan(h->cells, h->cell_count, place(0, i));
         best.rescan_ns = fmin(best.rescan_ns, (now_ns() - started_ns) / 200);
+        if (changes < h->cell_count / 2) abort(); // it must have found the cells wanted
         stop(h);
     }
     qsort(frame_ns, (size_t)frames, sizeof(double), compare);

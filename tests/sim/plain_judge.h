@@ -33,7 +33,8 @@ static inline plain_counts plain_judge(const sim_partition *p, const sim_grid *g
             counts.near += near;
             counts.missing += near || error_m * e->focal_px > e->view.tolerance_px * distance_m;
             counts.pops += change_m * e->focal_px > e->view.tolerance_px * distance_m &&
-                           sim_eye_gap(e, box_center(&object->box)) <= length(minus(object->box.high, object->box.low)) / 2;
+                           sim_eye_gap(e, box_center(&object->box)) <=
+                               length(minus(object->box.high, object->box.low)) / 2;
         }
     }
     return counts;
