@@ -41,6 +41,11 @@ typedef struct pose {
     wf_vec3 position, direction;
 } pose;
 
+// Above low_m, and up to high_m.
+typedef struct interval {
+    double low_m, high_m;
+} interval;
+
 // One source's watch over the cells of one level and promotion.
 typedef struct scan {
     slot slot;
@@ -55,13 +60,9 @@ typedef struct scan {
     int32_t scale;
     int32_t leaf_sites; // that a leaf watches: its own, and those of its children if it decides on them
     double range_m, margins_m[THRESHOLDS];
+    interval nearest_margins[1 << THRESHOLDS]; // of each set of thresholds: the greatest, and the least
     double reach_m; // no site farther than this holds a cell that is inside a threshold
 } scan;
-
-// Above low_m, and up to high_m.
-typedef struct interval {
-    double low_m, high_m;
-} interval;
 
 typedef enum probe_role { PROBE_ROOT, PROBE_BRANCH, PROBE_LEAF, PROBE_DEAD } probe_role;
 
@@ -70,12 +71,13 @@ typedef enum probe_role { PROBE_ROOT, PROBE_BRANCH, PROBE_LEAF, PROBE_DEAD } pro
 struct probe {
     slot slot;
     sleeper sleeper;
-    scan *scan;
     // Most wakes change nothing, and read only these: while the distance to `box` is within `steady`, the
     // probe sleeps again. It is empty where the distance is not one to a box.
+    const wf_vec3 *at;
     wf_box box;
     interval steady;
     double slack_m; // how much farther it may sleep
+    scan *scan;
     wf_site site;
     double range_m;
     probe_role role;

@@ -156,7 +156,8 @@ static timing measure(setting how) {
         int32_t changes = 0;
         for (int32_t i = 0; i < 200; i++) changes += rescan(h->cells, h->cell_count, place(0, i));
         best.rescan_ns = fmin(best.rescan_ns, (now_ns() - started_ns) / 200);
-        if (changes < h->cell_count / how.sources / 2) abort(); // it must find the first source's cells wanted
+        if (changes < h->cell_count / how.sources / 2)
+            abort(); // it must find the first source's cells wanted
         stop(h);
     }
     qsort(frame_ns, (size_t)frames, sizeof(double), compare);

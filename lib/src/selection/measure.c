@@ -2,6 +2,10 @@
 // gap to the nearest threshold is the travel for which an answer is safe.
 #include "selection/selection.h"
 
+#include <float.h>
+
+enum { EVERY_THRESHOLD = (1 << THRESHOLDS) - 1 };
+
 static int64_t apart(int64_t a, int64_t b) {
     return a > b ? a - b : b - a;
 }
@@ -56,48 +60,42 @@ static unsigned thresholds_within(double value, double base, const double *margi
 }
 
 // Between the nearest thresholds that matter.
-static interval around(double value, double base, const double *margins, unsigned ignored) {
-    interval steady = {-INFINITY, INFINITY};
-    for (int i = 0; i < THRESHOLDS; i++) {
-        if (ignored >> i & 1) continue;
-        double threshold = base + margins[i];
-        if (value <= threshold)
-            steady.high_m = least(steady.high_m, threshold);
-        else
-            steady.low_m = greatest(steady.low_m, threshold);
-    }
-    return steady;
+static interval around(const scan *sc, double base, unsigned inside, unsigned watched) {
+    return (interval){base + sc->nearest_margins[watched & ~inside].low_m,
+                      base + sc->nearest_margins[watched & inside].high_m};
 }
 
 measurement wfi_measure(const probe *p) {
     const scan *sc = p->scan;
     const wf_grid_def *def = &sc->grid->def;
-    const wf_vec3 *local = &sc->pose->position;
-    double distance_m = wfi_cell_distance(sc->grid, p->node, &p->site, local), off_sector_m = 0;
-    unsigned inside = thresholds_within(distance_m, p->range_m, sc->margins_m);
-    bool turning_matters = inside && sc->source->def.sector_cos > -1;
+    bool to_a_box = def->distance != WF_DISTANCE_RING && def->space.kind != WF_SPACE_SPHERE;
+    double distance_m = to_a_box ? distance_to_box(p) : wfi_cell_distance(sc->grid, p->node, &p->site, p->at);
+    double range_m = least(p->range_m, DBL_MAX / 2), off_sector_m = 0; // finite, as margins can be endless
+    unsigned in_range = thresholds_within(distance_m, range_m, sc->margins_m), in_sector = EVERY_THRESHOLD;
+    bool turning_matters = sc->source->def.sector_cos > -1 && in_range;
     bool has_sector = turning_matters && !is_zero(sc->pose->direction);
     if (has_sector) {
         off_sector_m = sector_gap(p);
-        inside &= thresholds_within(off_sector_m, 0, sc->margins_m);
+        in_sector = thresholds_within(off_sector_m, 0, sc->margins_m);
     }
     // A wanted cell stays so while this source is inside the outer threshold, so the inner one needs no
     // watch.
     wish wanted = demand_of(p)->wish;
-    unsigned ignored =
-        ((unsigned)wanted.screen << ENTER_SCREEN | (unsigned)wanted.memory << ENTER_MEMORY) & inside >> 1;
+    unsigned inside = in_range & in_sector;
+    unsigned watched =
+        ~(((unsigned)wanted.screen << ENTER_SCREEN | (unsigned)wanted.memory << ENTER_MEMORY) & inside >> 1) &
+        EVERY_THRESHOLD;
 
-    interval steady = around(distance_m, p->range_m, sc->margins_m, ignored);
+    interval steady = around(sc, range_m, in_range, watched);
     double safe_m = room_within(steady, distance_m);
-    if (def->distance == WF_DISTANCE_RING) safe_m = ring_safe(&def->space, p->site.scale, local, safe_m);
-    if (has_sector)
-        safe_m = least(safe_m, room_within(around(off_sector_m, 0, sc->margins_m, ignored), off_sector_m));
+    if (def->distance == WF_DISTANCE_RING) safe_m = ring_safe(&def->space, p->site.scale, p->at, safe_m);
+    if (has_sector) safe_m = least(safe_m, room_within(around(sc, 0, in_sector, watched), off_sector_m));
     if (sc->source->def.target == WF_TARGET_LOADED) inside &= 1 << ENTER_MEMORY | 1 << STAY_MEMORY;
-    bool to_a_box =
-        def->distance != WF_DISTANCE_RING && def->space.kind != WF_SPACE_SPHERE && !turning_matters;
-    // A cell that is just becoming wanted is measured once more, when its inner threshold can be ignored.
-    bool entering = inside & (1U << ENTER_SCREEN | 1U << ENTER_MEMORY) & ~ignored;
-    return (measurement){(uint8_t)inside, safe_m, to_a_box && !entering ? steady : (interval){0, 0}};
+    // A cell that is just becoming wanted is measured once more. Its inner threshold cannot be dropped yet,
+    // as this tick may still fail.
+    bool entering = inside & watched & (1U << ENTER_SCREEN | 1U << ENTER_MEMORY);
+    return (measurement){(uint8_t)inside, safe_m,
+                         to_a_box && !turning_matters && !entering ? steady : (interval){0, 0}};
 }
 
 wf_box wfi_measured_box(const probe *p) {

@@ -26,6 +26,7 @@ static int32_t sites_of(const probe *p) {
 static probe *start(wf_streamer *s, scan *sc, probe_role role, wf_site site) {
     probe *p = wfi_pool_take(&s->probes);
     p->scan = sc;
+    p->at = &sc->pose->position;
     p->role = role;
     p->site = site;
     p->range_m = sc->range_m;
@@ -75,6 +76,8 @@ void wfi_probe_end(wf_streamer *s, probe *p) {
     }
     s->watched_sites -= sites_of(p);
     p->role = PROBE_DEAD;
+    p->at = &p->scan->source->pose.position;
+    p->steady = (interval){0, 0};
     p->scan->source->live_probes--;
     p->scan->source->dead_probes++;
 }
@@ -158,20 +161,31 @@ static bool awaits_range(wf_streamer *s, probe *p) {
     return false;
 }
 
-// Puts a probe back to sleep if it is still within its steady interval.
-static bool dozes(wheel *w, probe *p) {
-    const wf_vec3 *at = &p->scan->pose->position;
-    double x = interval_gap(p->box.low.x, p->box.high.x, at->x),
-           y = interval_gap(p->box.low.y, p->box.high.y, at->y);
-    double z = interval_gap(p->box.low.z, p->box.high.z, at->z);
-    double room_m = room_within(p->steady, sqrt(x * x + y * y + z * z));
-    if (room_m > 0) wheel_add(w, &p->sleeper, room_m + p->slack_m);
-    return room_m > 0;
+// Puts back to sleep the probes that are still within their steady intervals, and leaves the others due.
+static void doze(wf_streamer *s, source *from) {
+    wheel *w = from->wheel;
+    sleeper *awake = NULL;
+    int64_t dozed = 0;
+    for (sleeper *due = from->due, *next; due; due = next) {
+        next = due->next;
+        probe *p = LIST_ITEM(due, probe, sleeper);
+        double room_m = room_within(p->steady, distance_to_box(p));
+        if (room_m > 0) {
+            wheel_add(w, due, room_m + p->slack_m);
+            dozed++;
+        } else {
+            due->next = awake;
+            awake = due;
+        }
+    }
+    from->due = awake;
+    s->tests += dozed;
 }
 
 // After an error only the leaves wait. Branches still close, since that may be what makes room.
 static wf_status run_due(wf_streamer *s, source *from, wf_status status) {
     if (from->lacks_scans && !wfi_scans_create(s, from)) status = WF_OUT_OF_MEMORY;
+    doze(s, from);
     sleeper *waiting = NULL;
     while (from->due) {
         probe *p = LIST_ITEM(from->due, probe, sleeper);
@@ -182,7 +196,6 @@ static wf_status run_due(wf_streamer *s, source *from, wf_status status) {
             continue;
         }
         s->tests++;
-        if (dozes(from->wheel, p)) continue;
         if (p->role != PROBE_LEAF || (status == WF_OK && !(s->policy_count && awaits_range(s, p)))) {
             double safe_m = 0;
             wf_status tested = p->role == PROBE_LEAF     ? test_leaf(s, p, &safe_m)
@@ -205,7 +218,8 @@ static wf_status run_sources(wf_streamer *s, list *sources, wf_status status) {
     LIST_EACH (link, sources) {
         source *from = LIST_ITEM(link, source, link);
         // Dead probes would pile up under a source that stands still.
-        if (from->dead_probes > 2 * from->live_probes + 64) wheel_advance(from->wheel, INFINITY, &from->due);
+        if (from->dead_probes > 2 * from->live_probes + 64)
+            from->due = wheel_advance(from->wheel, INFINITY, from->due);
         if (from->due || from->lacks_scans) status = run_due(s, from, status);
     }
     return status;
@@ -221,7 +235,7 @@ wf_status wfi_select(wf_streamer *s) {
 }
 
 void wfi_probes_drain(wf_streamer *s, source *from) {
-    wheel_advance(from->wheel, INFINITY, &from->due);
+    from->due = wheel_advance(from->wheel, INFINITY, from->due);
     from->lacks_scans = false;
     run_due(s, from, WF_OK);
 }

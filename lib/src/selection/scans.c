@@ -43,6 +43,16 @@ static double reach_of(const scan *sc) {
     return reach_m;
 }
 
+static void tabulate_margins(scan *sc) {
+    sc->nearest_margins[0] = (interval){-INFINITY, INFINITY};
+    for (unsigned set = 1; set < 1 << THRESHOLDS; set++) {
+        int last = highest_bit(set);
+        interval rest = sc->nearest_margins[set ^ 1U << last];
+        sc->nearest_margins[set] =
+            (interval){greatest(rest.low_m, sc->margins_m[last]), least(rest.high_m, sc->margins_m[last])};
+    }
+}
+
 static bool create(wf_streamer *s, source *from, grid *g, int32_t level, int32_t promotion,
                    bool for_children) {
     if (!pool_reserve(&s->heap, &s->scans, 1) || !pool_reserve(&s->heap, &s->probes, 1)) return false;
@@ -65,6 +75,7 @@ static bool create(wf_streamer *s, source *from, grid *g, int32_t level, int32_t
     int32_t side = for_children ? g->def.levels[level].cell_factor : 0;
     sc->leaf_sites = 1 + side * side * (g->def.space.kind == WF_SPACE_VOLUME ? side : 1);
     sc->reach_m = reach_of(sc);
+    tabulate_margins(sc);
     transform(sc);
     from->scans = sc;
     from->has_transformed_scans |= transformed;

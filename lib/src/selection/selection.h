@@ -62,6 +62,13 @@ typedef struct measurement {
 measurement wfi_measure(const probe *p);
 wf_box wfi_measured_box(const probe *p);
 
+static inline double distance_to_box(const probe *p) {
+    double x = interval_gap(p->box.low.x, p->box.high.x, p->at->x),
+           y = interval_gap(p->box.low.y, p->box.high.y, p->at->y),
+           z = interval_gap(p->box.low.z, p->box.high.z, p->at->z);
+    return sqrt(x * x + y * y + z * z);
+}
+
 static inline double room_within(interval steady, double value) {
     return least(value - steady.low_m, steady.high_m - value);
 }

@@ -36,6 +36,7 @@ source *wfi_source_create(wf_streamer *s, list *among, const wf_source_def *def,
     if (!w) return NULL;
     source *from = wfi_pool_take(&s->sources);
     configure(from, def);
+    wheel_init(w);
     from->wheel = w;
     from->viewer = from;
     from->asked = from->pose = (pose){position, {1, 0, 0}};
@@ -142,7 +143,7 @@ void wfi_source_look(wf_streamer *s, source *from) {
     }
     // Turning a sector is travel at its rim.
     if (turn > 0) travel_m += turn * from->rim_m;
-    if (moved || turn > 0) wheel_advance(from->wheel, travel_m, &from->due);
+    if (moved || turn > 0) from->due = wheel_advance(from->wheel, travel_m, from->due);
 }
 
 void wfi_sources_move(wf_streamer *s, int64_t elapsed_ns) {
