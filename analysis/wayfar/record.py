@@ -38,6 +38,7 @@ class Record:
     notes: list[str]
     # What a report needs of the input files, so that it can be drawn without them.
     density: Columns = field(repr=False)  # square bins: `x`, `y` and `bytes`, along x first
+    routes: Columns = field(repr=False)  # of the other sources: `source`, `route_s`, `x`, `y` and `z`
     measured: Columns = field(repr=False)  # a profiler's series, by `route_s`
     world: dict[str, Any] = field(repr=False)  # `objects`, `names` by row; a file's `bytes`, `assumed_bytes`
 
@@ -116,7 +117,7 @@ def read_record(path: Path) -> Record:
 
 def _record_in(file: Any, columns_of: Callable[[Any], Any]) -> Record:
     tables = {table: columns_of(file[table]) for table in ("frames", "events", "pops", "spans")}
-    tables |= {table: columns_of(file.get(table, {})) for table in ("density", "measured")}
+    tables |= {table: columns_of(file.get(table, {})) for table in ("density", "routes", "measured")}
     texts = {
         name: json.loads(file.attrs[name]) for name in ("summary", "grids", "stages", "actions", "notes")
     }

@@ -7,7 +7,7 @@ import tomlkit
 from running import PLAIN, draft, record
 from typer.testing import CliRunner
 
-from wayfar.commands.main import app
+from wayfar.commands.app import app
 from wayfar.report.recorded import Recorded
 
 HOSTILE = "=1+1 \"a\" 'b' `touch ran` <script>]]> &amp; %s_^{é}\\\nsystem 'touch ran'\x1b[2J"

@@ -1,12 +1,13 @@
 """wayfar export"""
 
 import enum
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wayfar.commands.options import Settings, draft_of
+from wayfar.commands.options import Json, Settings, draft_of
 
 if TYPE_CHECKING:
     from wayfar.schema.scenario import Scenario
@@ -64,11 +65,8 @@ def _export_run(name: str, to: Format, settings: list[str] | None, out: Path | N
     from wayfar.export.frames import write_frames
     from wayfar.export.perfetto import write_trace
     from wayfar.output import staged
-    from wayfar.record import RECORD_FILE
     from wayfar.report.recorded import Recorded
 
-    if Path(name, RECORD_FILE).is_file():
-        name = str(Path(name, RECORD_FILE))
     if Path(name).suffix == ".h5" and not settings:
         record, out = api.open(name), out or Path(name).parent
     else:
@@ -99,6 +97,7 @@ def export(
             "--out", metavar="FOLDER", help="By default beside the record; unreal's text is printed."
         ),
     ] = None,
+    as_json: Json = False,
 ) -> None:
     """Write a run, or a policy, in another tool's format."""
     from wayfar.output import staged
@@ -107,12 +106,13 @@ def export(
     if Path(name, RECORD_FILE).is_file():
         name = str(Path(name, RECORD_FILE))
     if to != Format.unreal:
-        print(_export_run(name, to, settings, out))
+        file = _export_run(name, to, settings, out)
+    elif out is None:
+        text = _unreal_text(name, settings)
+        print(json.dumps({"text": text}) if as_json else text.removesuffix("\n"))
         return
-    text = _unreal_text(name, settings)
-    if out is None:
-        print(text, end="")
-        return
-    with staged(out) as stage:
-        (stage / _FILES[to]).write_text(text, encoding="utf-8")
-    print(out / _FILES[to])
+    else:
+        text, file = _unreal_text(name, settings), out / _FILES[to]
+        with staged(out) as stage:
+            (stage / file.name).write_text(text, encoding="utf-8")
+    print(json.dumps({"file": str(file)}) if as_json else file)

@@ -1,11 +1,13 @@
 """wayfar report"""
 
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from wayfar.commands.options import Json
 from wayfar.errors import InputError
 
 
@@ -37,6 +39,7 @@ def report(
         Path | None,
         typer.Option("--out", metavar="FOLDER", help="Where to draw; by default beside the record."),
     ] = None,
+    as_json: Json = False,
 ) -> None:
     """Draw the plots and the report again, from the record alone."""
     from wayfar.output import DRAWINGS, staged
@@ -49,4 +52,4 @@ def report(
     out = out or record.parent
     with staged(out, [REPORT_FILE], DRAWINGS) as stage:
         _DRAWERS.get(record.name, _draw_run)(record, stage)
-    print(f"Report: {out / REPORT_FILE}")
+    print(json.dumps({"report": str(out / REPORT_FILE)}) if as_json else f"Report: {out / REPORT_FILE}")

@@ -34,10 +34,30 @@ def route_points(run: Recorded, project: Projection, end: int | None = None) -> 
     return np.insert(project(run.camera[frames]), np.flatnonzero(np.isin(frames, jumps)), np.nan, axis=0)
 
 
+def _other_routes(run: Recorded) -> Floats:
+    return positions(run.record.routes) if run.record.routes else np.zeros((0, 3))
+
+
+def _unwrapped(route: Floats, wrap: float) -> Floats:
+    return np.insert(route, np.flatnonzero(np.abs(np.diff(route[:, 0])) > wrap) + 1, np.nan, axis=0)
+
+
+def _add_other_routes(panel: Panel, run: Recorded, project: Projection, wrap: float) -> None:
+    if not run.record.routes:
+        return
+    points = project(_other_routes(run))
+    # Time stands still over a teleport, and starts again with the next source.
+    gaps = np.flatnonzero(np.diff(run.record.routes["route_s"]) <= 0) + 1
+    lines = _unwrapped(np.insert(points, gaps, np.nan, axis=0), wrap)
+    panel.add([*lines.T], f'lines linewidth 1.4 linecolor rgb "{style.PURPLE}"', "other sources")
+    starts = np.unique(run.record.routes["source"], return_index=True)[1]
+    panel.add([*points[starts].T], f"points {style.dots(style.PURPLE, 5, 0.7)}")
+
+
 def _add_route(panel: Panel, run: Recorded, project: Projection, wrap: float = np.inf) -> None:
     panel.add([*_apart(project(positions(run.pops))).T], f"points {style.dots(style.BLUE, 7, 0.4)}", "popped")
-    route = route_points(run, project)
-    route = np.insert(route, np.flatnonzero(np.abs(np.diff(route[:, 0])) > wrap) + 1, np.nan, axis=0)
+    _add_other_routes(panel, run, project, wrap)
+    route = _unwrapped(route_points(run, project), wrap)
     panel.add([*route.T], f'lines linewidth 1.8 linecolor rgb "{style.INK}"', "camera's route")
     hitches = _apart(project(run.camera[run.frames["hitch"] != 0]))
     panel.add([*hitches.T], f"points {style.dots(style.RED, 7, 0.75)}", "hitch")
@@ -99,7 +119,7 @@ def _add_cells(panel: Panel, run: Recorded, project: Projection, wrap: float = n
 
 def _flat_maps(run: Recorded) -> list[Figure]:
     density = run.record.density
-    extent = np.vstack([run.camera, positions(run.pops)])
+    extent = np.vstack([run.camera, _other_routes(run), positions(run.pops)])
     unit, unit_m = ("km", 1000) if np.abs(extent).max() >= _KM_FROM_M else ("m", 1)
     caption = "Pops are marked where the object stands, and hitches where the camera was."
     above = Figure("map", "The route from above", caption, panel_height=640)
@@ -132,7 +152,9 @@ def _planet_maps(run: Recorded, radius_m: float) -> list[Figure]:
     def project(points: Floats) -> Floats:
         return geographic(points, radius_m)[:, :2]
 
-    seen = np.vstack([_add_cells(panel, run, project, wrap=180), project(run.camera)])
+    seen = np.vstack(
+        [_add_cells(panel, run, project, wrap=180), project(run.camera), project(_other_routes(run))]
+    )
     if (np.ptp(seen, axis=0) > [150, 75]).any():
         panel.set("xrange [-180:180]", "yrange [-90:90]", "xtics 45", "ytics 30")
     else:

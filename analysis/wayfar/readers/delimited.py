@@ -14,14 +14,13 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from wayfar.errors import InputError
-from wayfar.readers.headers import Field, check_column_keys, choose_columns, find_columns, squash
-from wayfar.readers.numerals import EITHER_WAY, decimal_mark, parse_numbers
+from wayfar.readers.headers import Field, check_column_keys, choose_columns, find_columns
+from wayfar.readers.numerals import EITHER_WAY, decimal_mark
 from wayfar.readers.sheet import Sheet, to_cells
 from wayfar.readers.text import quote, some
 from wayfar.schema.base import MAX_OBJECTS
 
 _DELIMITERS = ",;\t|"
-_TOTALS = ("total", "totals", "grandtotal", "sum")
 _HEADER_WITHIN_LINES = 100
 _HEADER_WITHIN_CHARACTERS = 1_000_000
 
@@ -82,7 +81,7 @@ def read_sheet(
     sheet = Sheet(path, count, fields, columns, cells, body.place, mark or ".", notes)
     if mark is None and body.delimiter != ",":
         _refuse_either_way(sheet, numeric, ".," if body.delimiter == ";" else ",")
-    _refuse_totals(sheet, numeric, [column[-1].as_py() or "" for column in every_column])
+    sheet.refuse_totals([column[-1].as_py() or "" for column in every_column])
     return sheet
 
 
@@ -179,14 +178,3 @@ def _refuse_either_way(sheet: Sheet, numeric: Mapping[str, pa.Array], marks: str
             "a number that reads one way: nothing in the file shows whether this mark is decimal or groups "
             "thousands. Save it without grouping, or with another number of decimals",
         )
-
-
-def _refuse_totals(sheet: Sheet, numeric: Mapping[str, pa.Array], last_row: list[str]) -> None:
-    """The word alone proves nothing, since an object may be called Total; a column must add up too."""
-    if sheet.count > 2 and any(squash(cell) in _TOTALS for cell in last_row):
-        for cells in numeric.values():
-            values = parse_numbers(cells, sheet.decimal_mark)
-            if values[-1] != 0 and np.isclose(np.nansum(values[:-1]), values[-1]):
-                raise InputError(
-                    f"{sheet.where(sheet.count - 1)}: this is a row of totals; expected only data"
-                )

@@ -17,6 +17,7 @@ from wayfar.readers.numerals import parse_numbers
 from wayfar.readers.text import quote
 from wayfar.schema.base import MAX_COORDINATE_M
 
+_TOTALS = ("total", "totals", "grandtotal", "sum")
 _TRUE = ("1", "1.0", "true", "yes", "y")
 _FALSE = ("0", "0.0", "false", "no", "n")
 
@@ -48,6 +49,17 @@ class Sheet:
         cell = self.cells[name][row].as_py()
         found = "empty" if cell is None else quote(cell)
         raise InputError(f"{self.where(row)}: {self.columns[name].header} is {found}; expected {expected}")
+
+    def refuse_totals(self, last_row: list[str]) -> None:
+        """The word alone proves nothing, since an object may be called Total; a column must add up too."""
+        if self.count <= 2 or not any(squash(cell) in _TOTALS for cell in last_row):
+            return
+        for name, cells in self.cells.items():
+            if self.fields[name].is_text:
+                continue
+            values = parse_numbers(cells, self.decimal_mark)
+            if values[-1] != 0 and np.isclose(np.nansum(values[:-1]), values[-1]):
+                raise InputError(f"{self.where(self.count - 1)}: this is a row of totals; expected only data")
 
     def empty(self, name: str) -> NDArray[np.bool_]:
         return np.asarray(self.cells[name].is_null(), dtype=np.bool_)

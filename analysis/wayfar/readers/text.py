@@ -5,10 +5,14 @@ from pathlib import Path
 
 from wayfar.errors import InputError
 
+MAX_FILE_BYTES = 8 * 10**9
+
 
 def read_text(path: Path) -> str:
     """The text, with no byte-order mark and with every line ending a newline."""
     try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path}: expected a file of at most {MAX_FILE_BYTES / 1e9:g} GB")
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None

@@ -123,7 +123,9 @@ def _read_frames(path: Path, text: str, notes: list[str]) -> Sheet:
             texts[name].append(row[column.index] if column.index < len(row) else None)
     cells = {name: to_cells(column) for name, column in texts.items()}
     mark = decimal_mark(cells.values()) or "."
-    return Sheet(path, len(frames), _FIELDS, columns, cells, lambda row: f"line {frames[row][0]}", mark)
+    sheet = Sheet(path, len(frames), _FIELDS, columns, cells, lambda row: f"line {frames[row][0]}", mark)
+    sheet.refuse_totals(_split(frames[-1][1], delimiter))
+    return sheet
 
 
 def _split(line: str, delimiter: str) -> list[str]:

@@ -21,7 +21,8 @@ from wayfar.simulation.world import BuiltWorld
 SUMMARY_FILE = "summary.json"
 RUN_FILES = (RECORD_FILE, SUMMARY_FILE)
 _FEWEST_BINS, _MOST_BINS = 48, 192
-_UNITS = {"x": "m", "y": "m", "mb": "MB", "loading": "cells"}
+_UNITS = {"x": "m", "y": "m", "mb": "MB", "loading": "cells", "z": "m", "source": "index"}
+_ROUTE_SAMPLES = 20_000  # for all sources together
 
 
 def _play_into(path: Path, setup: Setup, options: Options) -> Summary:
@@ -65,6 +66,25 @@ def _density(setup: Setup) -> Columns:
     lib.sim_world_density(world, area, columns, rows, ffi.from_buffer("double[]", binned))
     y, x = np.divmod(np.arange(columns * rows), columns)
     return {"x": low[0] + (x + 0.5) * bin_m, "y": low[1] + (y + 0.5) * bin_m, "bytes": binned}
+
+
+def _other_routes(setup: Setup) -> Columns:
+    """Those of all sources but the camera, thinned. Both ends of a teleport are kept."""
+    others = [(index, route) for index, route in enumerate(setup.routes.values()) if index and route]
+    rows = []
+    for index, route in others:
+        time_s, position = route.samples["time_s"], route.samples["position"]
+        kept = np.arange(len(time_s)) % (len(time_s) * len(others) // _ROUTE_SAMPLES + 1) == 0
+        jumps = np.flatnonzero(np.diff(time_s) == 0)
+        kept[jumps] = kept[jumps + 1] = True
+        kept &= time_s < setup.duration_s
+        end = [setup.duration_s, *(np.interp(setup.duration_s, time_s, axis) for axis in position.T)]
+        passed = np.vstack([np.column_stack([time_s[kept], position[kept]]), end])
+        rows.append(np.insert(passed, 0, index, axis=1))
+    if not rows:
+        return {}
+    source, route_s, x, y, z = np.vstack(rows).T
+    return {"source": source.astype(np.int16), "route_s": route_s, "x": x, "y": y, "z": z}
 
 
 def _measured(setup: Setup) -> Columns:
@@ -116,6 +136,7 @@ def record_run(setup: Setup, path: Path, options: Options | None = None) -> Summ
         pops = {name: file["pops"][name][:] for name in ("frame", "object", "pop_px")}
         file.attrs["world"] = json.dumps(_world_facts(setup.world, pops))
         _add_table(file, "density", _density(setup))
+        _add_table(file, "routes", _other_routes(setup))
         _add_table(file, "measured", _measured(setup))
         # Last, so that a record which was cut short does not read as whole.
         file.attrs["format_version"] = FORMAT_VERSION

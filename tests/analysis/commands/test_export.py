@@ -74,3 +74,14 @@ def test_a_bad_policy_is_bad_input(tmp_path, policy):
     (tmp_path / "best.toml").write_text(policy)
     with pytest.raises(InputError, match=r"best\.toml"):
         command("export", tmp_path / "best.toml", "--to", "unreal")
+
+
+def test_json_names_what_was_written(out):
+    def said(*words):
+        return json.loads(command(*words, "--json").stdout)
+
+    assert said("export", out, "--to", "csv") == {"file": str(out / "frames.csv")}
+    assert said("export", "radius", "--to", "unreal") == {
+        "text": command("export", "radius", "--to", "unreal").stdout
+    }
+    assert said("report", out) == {"report": str(out / "report.html")}

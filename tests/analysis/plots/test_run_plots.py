@@ -14,6 +14,17 @@ from wayfar.plots.streaming import streaming
 
 SHIFTS = {"policy.origin": {"threshold_m": 256, "quantum_m": 128}}
 PACING = {"sources.player.legs.pace": {"kind": "pace", "to": [850, 50, 2], "passes": 3}}
+FRIEND = {
+    "duration_s": 4,
+    "sources.friend": {
+        "path": [[0, 900, 2], [100, 900, 2]],
+        "speed_m_s": 100,
+        "legs": {
+            "jump": {"kind": "teleport", "to": [0, -900, 2]},
+            "on": {"kind": "waypoints", "path": [[1000, -900, 2]]},
+        },
+    },
+}
 VOLUME = {"policy.grids.main.space": "volume", "world.terrain.depth_m": 150}
 PLANET = {
     "world.terrain.planet_radius_m": 1000,
@@ -55,6 +66,7 @@ def texts(plot, *changes):
         (above, HEAVY, "hitch"),
         (above, PACING, "level 0 reloaded"),
         (above, {"world.objects": {"generate": "city", "size_m": 1000, "count": 300}}, "MB per km²"),
+        (above, FRIEND, "other sources"),
         (above, PLANET, "longitude"),
         (last_map, PLANET, "altitude"),
         (last_map, VOLUME, "z (m)"),
@@ -65,6 +77,12 @@ def texts(plot, *changes):
 def test_a_plot_shows_a_thing_only_if_the_run_has_it(plot, change, legend):
     assert legend in texts(plot, change)
     assert legend not in texts(plot)
+
+
+def test_another_sources_route_keeps_its_teleport_and_ends_with_the_run():
+    routes = recorded(FRIEND).record.routes
+    rows = {*zip(routes["route_s"], routes["x"], routes["y"], strict=True)}
+    assert rows == {(0, 0, 900), (1, 100, 900), (1, 0, -900), (4, 300, -900)}
 
 
 def test_outlines_follow_the_grids_place_and_levels():

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from wayfar.errors import InputError
 from wayfar.readers import delimited
 from wayfar.readers.inputs import read_objects
+from wayfar.readers.text import MAX_FILE_BYTES, read_text
 from wayfar.schema.inputs import ObjectFile
 
 CLEAN = (
@@ -109,6 +110,13 @@ def test_optional_columns(files):
     assert (files.texts(table.asset), table.asset_bytes.tolist()) == (["oak", "oak"], [900])
     assert table.name is None
     assert files.noted("'Tree' and 'tree' each count as a kind")
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(MAX_FILE_BYTES + 1)
+    with pytest.raises(InputError, match="at most 8 GB"):
+        read_text(tmp_path / "huge.csv")
 
 
 def test_an_object_may_be_called_total(files):

@@ -33,6 +33,11 @@ def test_a_capture_that_a_spreadsheet_saved(files):
     assert route.position.tolist() == [[12.505, 0, 0]]
 
 
+def test_a_spreadsheets_totals_are_no_frame(files):
+    with pytest.raises(InputError, match="line 4: this is a row of totals"):
+        files.route("EVENTS,FrameTime,View/PosX,View/PosY,View/PosZ\n,8,1,0,0\n,9,2,0,0\nTotal,17,,,\n")
+
+
 def test_a_table_with_like_headers_is_no_capture(files):
     assert files.route("t,x,y,FrameTime,Events\n0,100,0,16,\n").position.tolist() == [[100, 0, 0]]
 

@@ -1,0 +1,28 @@
+"""The list of commands."""
+
+import typer
+
+from wayfar.commands.calibrate import calibrate
+from wayfar.commands.check import check
+from wayfar.commands.compare import compare
+from wayfar.commands.export import export
+from wayfar.commands.init import init
+from wayfar.commands.inspect import inspect
+from wayfar.commands.live import live
+from wayfar.commands.report import report
+from wayfar.commands.run import run
+from wayfar.commands.sweep import sweep
+from wayfar.commands.tune import tune
+
+app = typer.Typer(
+    help="Simulate how a game world streams, and measure its hitches, pop-in, memory and precision.",
+    epilog="Try: wayfar run city. Exit status: 0 done, 1 a gate or requirement failed, 2 bad input.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (run, check, compare, sweep, tune, report, export, inspect, init, calibrate, live):
+    # Given outright, a summary is wrapped and not cut off.
+    app.command(short_help=command.__doc__)(command)
