@@ -86,6 +86,12 @@ def _stalls(run: Recorded) -> Advice | None:
     return Advice(f"The game blocked for {readable(run.summary['stall_s'])} s: {why}.", "stall_s", settings)
 
 
+def _failures(run: Recorded) -> Advice | None:
+    if not run.summary["failures"] or run.history.of("loaded").any():
+        return None
+    return Advice("Every load failed: look at the stages' failure_rate.", "failures")
+
+
 def _timeouts(run: Recorded) -> Advice | None:
     if not run.summary["timeouts"]:
         return None
@@ -141,9 +147,7 @@ def _precision(run: Recorded) -> Advice | None:
         return None
     finding = f"Float32 positions move in steps of {readable(step_mm)} mm"
     if sum(not source.follow for source in run.scenario.sources.values()) > 1 or origin.threshold_m <= 2048:
-        return Advice(
-            f"{finding}: policy.origin.threshold_m keeps the origin near the camera, but no other source."
-        )
+        return Advice(f"{finding}: the sources are far apart, and origin shifts can follow only the camera.")
     settings: Settings = {"policy.origin.threshold_m": 2048}
     if origin.quantum_m > 2048:
         settings["policy.origin.quantum_m"] = 1024
@@ -152,6 +156,7 @@ def _precision(run: Recorded) -> Advice | None:
 
 # The gravest first.
 _RULES: tuple[Callable[[Recorded], Advice | None], ...] = (
+    _failures,
     _timeouts,
     _untold_listeners,
     _memory,

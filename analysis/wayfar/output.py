@@ -18,6 +18,8 @@ from wayfar.errors import InputError
 LEDGER = ".wayfar-files"
 # Those of an earlier result would mislead, and `wayfar report` can draw them again.
 DRAWINGS = ("plots/", "report.html")
+EXPORTS = {"perfetto": "trace.json", "csv": "frames.csv", "gif": "cells.gif"}
+FROM_A_RECORD = (*DRAWINGS, *EXPORTS.values())
 Ledger = dict[str, list[str]]
 UNFINISHED = ".wayfar-unfinished-"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)

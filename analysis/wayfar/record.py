@@ -13,6 +13,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from wayfar._native import ffi, lib
 from wayfar.errors import InputError
 from wayfar.metrics import Summary
 
@@ -112,7 +113,18 @@ def browsed(path: Path) -> Iterator[Record]:
 
 def read_record(path: Path) -> Record:
     with _opened(path / RECORD_FILE if path.is_dir() else path) as file:
+        _require_columns(file)
         return _record_in(file, lambda group: dict(_OnDemand(group)))
+
+
+def _require_columns(file: Any) -> None:
+    for layout in map(lib.sim_table_layout, range(lib.SIM_TABLES)):
+        table = file[ffi.string(layout.name)]
+        if (
+            len({len(table[ffi.string(column.name)]) for column in layout.columns[0 : layout.column_count]})
+            > 1
+        ):
+            raise ValueError
 
 
 def _record_in(file: Any, columns_of: Callable[[Any], Any]) -> Record:

@@ -70,6 +70,14 @@ def test_a_step_that_no_budget_splits_is_named_and_gets_no_key():
     assert not advice.settings
 
 
+def test_a_range_that_just_suffices_is_widened_for_objects_that_overhang():
+    changes = {"policy.grids.main.range_m": 110, "view.tolerance_px": 1, "world.objects.count": 100_000}
+    run = recorded(NEAR_SIGHTED, CITY, changes)
+    advice = advise(run)[0]
+    assert "overhang" in advice.finding
+    assert follow(advice, PLAIN, NEAR_SIGHTED, CITY, changes)["missing_object_s"] == 0
+
+
 def test_a_failed_gate_goes_first():
     changes = HEAVY | WIDE | {"view.distance_m": 500}
     assert advise(recorded(changes))[0].metric == "hitches"
@@ -85,3 +93,16 @@ def test_one_remedy_is_given_once():
 def test_a_clean_run_gets_no_key():
     (advice,) = advise(recorded(NEAR_SIGHTED))
     assert advice.finding.startswith("Nothing limits")
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"policy.sources.default.target": "loaded"}, "look at policy.sources.default.target"),
+        ({"platform.stages.read.failure_rate": 1, "wait_limit_s": 1}, "Every load failed"),
+        (WIDE | {"world.loading": {"main_thread": True, "load_ms": 40}}, "even one is too much"),
+    ],
+)
+def test_a_cause_that_no_range_or_budget_mends_is_named(change, words):
+    advice = advise(recorded(NEAR_SIGHTED, change))[0]
+    assert words in advice.finding and not advice.settings

@@ -243,3 +243,10 @@ def test_a_version_1_record_still_opens_reports_exports_and_runs(tmp_path):
         assert command("export", VERSION_1, "--to", to, "--out", tmp_path).exit_code == 0
     assert visible(tmp_path).keys() >= {"report.html", "frames.csv", "trace.json", "cells.gif", "unreal.ini"}
     assert wayfar.run(wayfar.load(VERSION_1)).summary["loads"] > 0
+
+
+def test_a_record_that_lacks_a_column_is_refused(tmp_path):
+    with h5py.File(shutil.copy(VERSION_1, tmp_path / "run.h5"), "r+") as file:
+        del file["frames/memory_mb"]
+    with pytest.raises(InputError, match="not a whole wayfar record"):
+        wayfar.open(tmp_path)

@@ -129,3 +129,34 @@ def test_bad_plugins_and_keys_are_named(lookahead, plugin, tmp_path):
         with_plugin(plugin("pass"))
     with pytest.raises(InputError, match=r"lookahead\.lead: unknown key; did you mean lead_s"):
         with_plugin(lookahead, {"policy.plugins.lookahead.lead": 1})
+
+
+def test_a_hook_may_return_its_scores_and_whole_parameters_stay_whole(plugin):
+    cold = DISK | {"start": "cold"}
+    returning = with_plugin(
+        plugin("n = 1\ndef rank(self, cells): return -cells['score'] * len(range(self.n))"), cold
+    )
+    assert returning == with_plugin(plugin("def rank(self, cells): cells['score'] *= -1"), cold)
+    assert returning != summary(PLAIN, cold)
+
+
+def test_a_plugin_prints_to_standard_error(plugin, capsys):
+    with_plugin(plugin("def rank(self, cells): print('hello')"))
+    printed = capsys.readouterr()
+    assert "hello" in printed.err and not printed.out
+
+
+def test_the_api_takes_a_class():
+    class Short(wayfar.Plugin):
+        range_m = 1.0
+
+        def ranges(self, cells):
+            return self.range_m
+
+    def loads(range_m):
+        keys = {"duration_s": 1, "policy.plugins.Short.range_m": range_m}
+        return wayfar.run(wayfar.load("radius", keys, plugins=[Short])).summary["loads"]
+
+    assert loads(1) < loads(1000)
+    with pytest.raises(InputError, match="expected a plug-in's file, or a subclass"):
+        wayfar.load("radius", plugins=[Short()])

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayfar.audit.objects import names_of
-from wayfar.checking.files import replacing
 from wayfar.export.spreadsheet import write_csv
+from wayfar.named_files import replacing
 from wayfar.simulation.grids import grid_names
 from wayfar.simulation.playing import Setup
 

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
-from wayfar.checking.files import write_whole
 from wayfar.errors import InputError
+from wayfar.named_files import write_whole
 
 VERSION_KEY, VERSION = "wayfar_baseline", 1
 

@@ -1,5 +1,7 @@
 """The list of commands."""
 
+from typing import Annotated
+
 import typer
 
 from wayfar.commands.calibrate import calibrate
@@ -26,3 +28,20 @@ app = typer.Typer(
 for command in (run, check, compare, sweep, tune, report, export, inspect, init, calibrate, live):
     # Given outright, a summary is wrapped and not cut off.
     app.command(short_help=command.__doc__)(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"wayfar {version('wayfar')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Those that come before a command."""

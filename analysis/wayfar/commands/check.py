@@ -43,9 +43,9 @@ def check(
     from wayfar.checking.baseline import read_baseline, write_baseline
     from wayfar.checking.cases import cases_of, refuse_empty, refuse_unrecorded
     from wayfar.checking.coverage import Coverage
-    from wayfar.checking.files import refuse_foreign, write_whole
     from wayfar.checking.plain import as_data, case_text, tally, together_lines
     from wayfar.checking.results import check_case
+    from wayfar.named_files import refuse_foreign, write_whole
     from wayfar.output import staged
     from wayfar.report.text import printable
     from wayfar.simulation.playing import Options

@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wayfar.commands.options import Json, Settings, draft_of
+from wayfar.errors import InputError
+from wayfar.output import EXPORTS, staged
+from wayfar.scenario.shipped import shipped
 
 if TYPE_CHECKING:
     from wayfar.schema.scenario import Scenario
@@ -22,7 +25,7 @@ class Format(enum.StrEnum):
     unreal = "unreal"
 
 
-_FILES = {"perfetto": "trace.json", "csv": "frames.csv", "gif": "cells.gif", "unreal": "unreal.ini"}
+_FILES = {**EXPORTS, "unreal": "unreal.ini"}
 
 
 def _around_policy(name: str, settings: list[str] | None) -> "Scenario":
@@ -51,7 +54,6 @@ def _around_policy(name: str, settings: list[str] | None) -> "Scenario":
 
 def _unreal_text(name: str, settings: list[str] | None) -> str:
     from wayfar.export.unreal import to_unreal
-    from wayfar.scenario.shipped import shipped
 
     preset = name in shipped("policy") and not Path(name).is_file()
     if preset or "world" not in draft_of(name, None).tree:
@@ -64,7 +66,6 @@ def _export_run(name: str, to: Format, settings: list[str] | None, out: Path | N
     from wayfar.export.animation import write_animation
     from wayfar.export.frames import write_frames
     from wayfar.export.perfetto import write_trace
-    from wayfar.output import staged
     from wayfar.report.recorded import Recorded
 
     if Path(name).suffix == ".h5" and not settings:
@@ -100,11 +101,12 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a run, or a policy, in another tool's format."""
-    from wayfar.output import staged
     from wayfar.record import RECORD_FILE
 
     if Path(name, RECORD_FILE).is_file():
         name = str(Path(name, RECORD_FILE))
+    elif Path(name).is_dir() and Path(name).name not in shipped("example") | shipped("policy"):
+        raise InputError(f"{name}: expected a folder that holds one run's {RECORD_FILE}")
     if to != Format.unreal:
         file = _export_run(name, to, settings, out)
     elif out is None:

@@ -32,6 +32,7 @@ def init(
 
     Keys for reading them go under world.objects and sources.player, as in --set world.objects.up=y.
     """
+    from wayfar.named_files import replacing
     from wayfar.report.text import printable
     from wayfar.scenario.trees import parse_settings
     from wayfar.starter.document import relocate, scenario_document
@@ -50,9 +51,8 @@ def init(
         content = text.encode()
     except UnicodeEncodeError:
         raise InputError("expected file names and values in UTF-8, which is all that TOML can hold") from None
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with out.open("xb") as file:
-        file.write(content)
+    with replacing(out) as file:
+        file.write_bytes(content)
 
     for note in starter.notes:
         tell(note)

@@ -38,8 +38,8 @@ def inspect(
     from wayfar.audit.cells_file import HEADER, write_cells
     from wayfar.audit.objects import addresses_of
     from wayfar.audit.survey import survey
-    from wayfar.checking.files import refuse_foreign
     from wayfar.errors import InputError
+    from wayfar.named_files import refuse_foreign
     from wayfar.output import DRAWINGS, staged
     from wayfar.report.audit import audit_sections, sections_text, write_audit
     from wayfar.report.page import REPORT_FILE

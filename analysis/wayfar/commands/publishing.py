@@ -16,7 +16,7 @@ NoReport = Annotated[bool, typer.Option("--no-report", help="Record the run, but
 
 def publish_run(record_in: Callable[[Path], Path], out: Path, drawn: bool, as_json: bool) -> None:
     """`record_in` plays the run into the folder that it is given, and returns the record's path."""
-    from wayfar.output import DRAWINGS, staged
+    from wayfar.output import FROM_A_RECORD, staged
     from wayfar.record import RECORD_FILE, browsed
     from wayfar.report.page import REPORT_FILE
     from wayfar.report.recorded import Recorded
@@ -25,7 +25,7 @@ def publish_run(record_in: Callable[[Path], Path], out: Path, drawn: bool, as_js
     from wayfar.simulation.recording import RUN_FILES
 
     with (
-        staged(out, [*RUN_FILES, *[REPORT_FILE] * drawn], DRAWINGS) as folder,
+        staged(out, [*RUN_FILES, *[REPORT_FILE] * drawn], FROM_A_RECORD) as folder,
         browsed(record_in(folder)) as record,
     ):
         recorded = Recorded(record)

@@ -119,7 +119,7 @@ def _grid_lines(scenario: Scenario, name: str) -> Iterator[str]:
             yield f"  Loading Range: {level.range_m * 100:.0f}"
         yield f"  Parent Layer: {parent}"
         yield (
-            f"  Simulated as meshes within {level.error_m * 100:g} cm of the originals, "
+            f"  Simulated as meshes within {level.error_m * 100:.10g} cm of the originals, "
             f"with {level.bytes_ratio:.2%} of their bytes"
         )
 

@@ -45,5 +45,6 @@ def cell_map(cells: NDArray[Any], route: NDArray[Any], worst: Sequence[float]) -
         radius = np.full(len(x), side / 2)
         panel.add([x, y, radius, radius, most], "boxxyerror fillstyle solid noborder fillcolor palette")
         panel.add([route[:, 0], route[:, 1]], f'lines linewidth 1.5 linecolor rgb "{style.BLUE}"')
+        panel.points([worst[0]], [worst[1]], color="#ffffff", look="pt 6 ps 1.6 lw 5")
         panel.points([worst[0]], [worst[1]], color=style.INK, look="pt 6 ps 1.6 lw 2")
     return figure

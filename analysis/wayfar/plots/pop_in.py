@@ -27,6 +27,8 @@ def pop_in(run: Recorded) -> Figure:
         marks(panel, run, run.pops["frame"][rows], run.pops["pop_px"][rows], title, style.dots(color))
     panel.level(view.tolerance_px, f"tolerance: {view.tolerance_px:g} px")
 
+    if worst_px and not frames["pops"].any():
+        figure.caption += " Terrain counts by area, and these changes add up to less than one patch."
     if frames["pops"].any():
         panel = timeline(figure, run, "pops so far", run.summary["pops"])
         panel.line(run.time_s, np.cumsum(frames["pops"]), f"pops ({run.summary['pops']:,})", width=1.8)

@@ -14,6 +14,8 @@ from wayfar.report.recorded import Recorded, geographic, positions
 
 _ROUTE_POINTS, _MARK_BINS, _TIME_LABELS = 2000, 220, 6
 _KM_FROM_M, _MOST_CELLS = 20_000, 5000
+_UNITS_M = {"m": 1, "km": 1000}
+_MOST_CLOSE_UPS, _SPECK = 2, 5  # times narrower than the whole
 Projection = Callable[[Floats], Floats]  # from world positions to a panel's x and y
 
 
@@ -117,23 +119,54 @@ def _add_cells(panel: Panel, run: Recorded, project: Projection, wrap: float = n
     return np.vstack(corners)
 
 
-def _flat_maps(run: Recorded) -> list[Figure]:
-    density = run.record.density
-    extent = np.vstack([run.camera, _other_routes(run), positions(run.pops)])
-    unit, unit_m = ("km", 1000) if np.abs(extent).max() >= _KM_FROM_M else ("m", 1)
+def _from_above(run: Recorded, name: str, title: str, unit: str, around: Floats | None = None) -> Figure:
+    """Of everything, or only of the ground around some points."""
+    density, unit_m = run.record.density, _UNITS_M[unit]
     caption = "Pops are marked where the object stands, and hitches where the camera was."
-    above = Figure("map", "The route from above", caption, panel_height=640)
-    panel = above.panel(f"x ({unit})", f"y ({unit})")
-    shown = extent[:, :2]
+    caption += " The world is drawn as far as it can be seen from a route." * bool(density)
+    figure = Figure(name, title, caption, panel_height=640 if around is None else 480)
+    panel = figure.panel(f"x ({unit})", f"y ({unit})")
     if density:
         _add_density(panel, run, unit_m)
-        shown = np.vstack([shown, np.column_stack([density["x"], density["y"]])[[0, -1]]])
+        ground = np.column_stack([density["x"], density["y"]])[[0, -1]]
     else:
-        shown = np.vstack([shown, _add_cells(panel, run, lambda points: points[:, :2] / unit_m) * unit_m])
-    _frame_evenly(panel, above, shown / unit_m, 10 / unit_m)
-    _add_route(panel.set("grid noytics"), run, lambda points: points[:, :2] / unit_m)
+        ground = _add_cells(panel, run, lambda points: points[:, :2] / unit_m) * unit_m
+    shown = np.vstack([_extent(run)[:, :2], ground]) if around is None else around
+    _frame_evenly(panel, figure, shown / unit_m, 10 / unit_m)
+    _add_route(panel.set("grid noytics", "clip two"), run, lambda points: points[:, :2] / unit_m)
+    return figure
+
+
+def _extent(run: Recorded) -> Floats:
+    return np.vstack([run.camera, _other_routes(run), positions(run.pops)])
+
+
+def _close_ups(run: Recorded, unit: str) -> list[Figure]:
+    """Of the longest stretches between teleports, where the whole map makes specks of them."""
+    jumps = np.unique(run.events["frame"][run.history.of("teleport")])
+    stretches = [frames for frames in np.split(np.arange(len(run.time_s)), jumps) if len(frames)]
+    reach_m = min(
+        max(levels[0].range_m + levels[0].width_m for levels in run.levels.values()),
+        run.scenario.view.distance_m,
+    )
+    figures: list[Figure] = []
+    for frames in sorted(sorted(stretches, key=len)[-_MOST_CLOSE_UPS:], key=lambda frames: frames[0]):
+        seen = run.camera[frames, :2]
+        around = np.array([seen.min(axis=0) - reach_m, seen.max(axis=0) + reach_m])
+        if np.ptp(around, axis=0).max() * _SPECK < np.ptp(run.camera[:, :2], axis=0).max():
+            title = f"Closer, from {readable(run.time_s[frames[0]])} to {readable(run.time_s[frames[-1]])} s"
+            figures.append(_from_above(run, f"map_{len(figures) + 1}", title, unit, around))
+    return figures
+
+
+def _flat_maps(run: Recorded) -> list[Figure]:
+    unit = "km" if np.abs(_extent(run)).max() >= _KM_FROM_M else "m"
+    above, unit_m = (
+        [_from_above(run, "map", "The route from above", unit), *_close_ups(run, unit)],
+        _UNITS_M[unit],
+    )
     if all(grid.space == "plane" for grid in run.scenario.policy.grids.values()):
-        return [above]
+        return above
 
     along = int(np.ptp(run.camera[:, :2], axis=0).argmax())
     side = Figure("map_side", "The route from the side", "Height has a scale of its own.", panel_height=320)
@@ -141,7 +174,7 @@ def _flat_maps(run: Recorded) -> list[Figure]:
     if run.scenario.world.terrain:
         panel.level(0, "ground", style.GREEN)
     _add_route(panel, run, lambda points: points[:, [along, 2]] / unit_m)
-    return [above, side]
+    return [*above, side]
 
 
 def _planet_maps(run: Recorded, radius_m: float) -> list[Figure]:

@@ -34,6 +34,9 @@ def _mark(panel: Panel, x: Any, y: Any, designs: Sequence[Design], numbered: boo
         across, up = where([design.gates == "pass" and not design.failed for design in designs])
         panel.points(across - aside, up, "", "#ffffff", f"pt 7 ps {size * 1.4}")
         panel.points(across - aside, up, "passes the gates", style.GREEN, f"pt 7 ps {size}")
+        across, up = where([design.gates == "fail" and not design.failed for design in designs])
+        panel.points(across - aside, up, "", "#ffffff", f"pt 7 ps {size * 1.4}")
+        panel.points(across - aside, up, "fails a gate", style.INK, f"pt 2 ps {size * 0.8} lw 1.4")
     across, up = where([design.pareto for design in designs])
     half = np.full(len(across), 0.46)
     outline = f'boxxyerror fillstyle empty linewidth 2 linecolor rgb "{style.BLUE}"'

@@ -47,7 +47,7 @@ def fit_axis(panel: Panel, axis: str, values: Sequence[float]) -> Sequence[float
     places = np.log1p(values) if wide else np.array(values, float)
     low, high = (places.min(), places.max()) if len(places) else (0, 0)
     margin = 0.07 * (high - low) or 0.1 * abs(high) or 1
-    ends = np.array([low - margin, high + margin])
+    ends = np.array([low - margin, high + margin] if low or high else [-0.07, 1])
     first, last = (np.expm1(ends) if wide else ends).tolist()
     panel.set(f"{axis}range [{first!r}:{last!r}]")
     if wide:

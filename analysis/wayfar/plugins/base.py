@@ -29,9 +29,9 @@ class Plugin:
     mean what they do in wayfar/policy.h:
 
         predict(self, now_s, viewers) -> an iterable of Prediction
-        ranges(self, cells)              writes cells["range_m"]
-        rank(self, cells)                writes cells["score"]
-        evict(self, cells)               writes cells["score"]
+        ranges(self, cells)              writes or returns cells["range_m"]
+        rank(self, cells)                writes or returns cells["score"]
+        evict(self, cells)               writes or returns cells["score"]
 
     `viewers` and `cells` are NumPy arrays with the fields of wf_viewer and wf_candidate, valid only during
     the call. The parameters and `sight` are set before `__init__` runs.

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from wayfar.errors import InputError, suggest
+from wayfar.plugins.base import Plugin
 
 if TYPE_CHECKING:
     from wayfar.plugins.in_c import CPlugin
@@ -17,9 +18,14 @@ if TYPE_CHECKING:
 class PluginFile:
     path: str
     code: bytes = field(repr=False)
+    given: type[Plugin] | None = None  # a class that the API was given in place of a file
 
     @classmethod
-    def read(cls, path: str | PathLike[str]) -> Self:
+    def read(cls, path: "str | PathLike[str] | type[Plugin]") -> Self:
+        if isinstance(path, type) and issubclass(path, Plugin):
+            return cls(path.__name__, b"", path)
+        if not isinstance(path, str | PathLike):
+            raise InputError(f"expected a plug-in's file, or a subclass of wayfar.Plugin, not {path!r:.60}")
         try:
             return cls(str(path), Path(path).read_bytes())
         except OSError as error:
@@ -35,7 +41,9 @@ def loaded(file: PluginFile) -> "CPlugin | PythonPlugin":
     from wayfar.plugins.in_c import CPlugin
     from wayfar.plugins.in_python import PythonPlugin
 
-    return (PythonPlugin if file.path.endswith(".py") else CPlugin)(file.path, file.code)
+    if file.given or file.path.endswith(".py"):
+        return PythonPlugin(file.path, file.given or file.code)
+    return CPlugin(file.path, file.code)
 
 
 def with_defaults(

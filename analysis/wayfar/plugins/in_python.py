@@ -23,6 +23,11 @@ class PluginError(InputError):
     """A plug-in raised an exception. The message holds its traceback."""
 
 
+def _print_aside(*values: object, **options: Any) -> None:
+    """Standard output is for results alone."""
+    print(*values, **{"file": sys.stderr, **options})
+
+
 @cache
 def _dtype(c_type: Any) -> Any:
     if c_type is ffi.typeof("wf_vec3"):
@@ -39,18 +44,9 @@ def _array(address: Any, count: int) -> Any:
 
 
 class PythonPlugin:
-    def __init__(self, path: str, code: bytes) -> None:
+    def __init__(self, path: str, code: bytes | type[Plugin]) -> None:
         self._path = path
-        # The file may be on another machine, and a traceback should still show its lines.
-        linecache.cache[path] = (len(code), None, code.decode(errors="replace").splitlines(True), path)
-        module = sys.modules[f"wayfar plug-in {path}"] = ModuleType(f"wayfar plug-in {path}")
-        module.__file__ = path
-        self._guarded(lambda: exec(compile(code, path, "exec"), vars(module)))
-        classes = [
-            value
-            for value in vars(module).values()
-            if isinstance(value, type) and issubclass(value, Plugin) and value.__module__ == module.__name__
-        ]
+        classes = self._classes_in(code) if isinstance(code, bytes) else [code]
         if len(classes) != 1 or not any(hasattr(classes[0], hook) for hook in _HOOKS):
             raise InputError(
                 f"{path}: expected one subclass of wayfar.Plugin, with any of {', '.join(_HOOKS)}"
@@ -61,14 +57,27 @@ class PythonPlugin:
             name: float(value) for name, value in public.items() if isinstance(value, int | float)
         }
 
-    def _error(self, error: BaseException) -> BaseException:
+    def _classes_in(self, code: bytes) -> list[type[Plugin]]:
+        path = self._path
+        # The file may be on another machine, and a traceback should still show its lines.
+        linecache.cache[path] = (len(code), None, code.decode(errors="replace").splitlines(True), path)
+        module = sys.modules[f"wayfar plug-in {path}"] = ModuleType(f"wayfar plug-in {path}")
+        vars(module).update(__file__=path, print=_print_aside)
+        self._guarded(lambda: exec(compile(code, path, "exec"), vars(module)))
+        return [
+            value
+            for value in vars(module).values()
+            if isinstance(value, type) and issubclass(value, Plugin) and value.__module__ == module.__name__
+        ]
+
+    def _error(self, error: BaseException, where: str = "") -> BaseException:
         if isinstance(error, KeyboardInterrupt):
             return error
         frames = error.__traceback__
-        while frames and frames.tb_frame.f_code.co_filename != self._path:
+        while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(("wayfar.", "cffi")):
             frames = frames.tb_next
         text = "".join(traceback.format_exception(type(error), error, frames)).rstrip()
-        return PluginError(f"{self._path}: the plug-in failed\n{text}")
+        return PluginError(f"{self._path}: the plug-in failed{where}\n{text}")
 
     def _guarded(self, call: Callable[[], Any]) -> None:
         try:
@@ -81,7 +90,14 @@ class PythonPlugin:
     ) -> Any:
         """An exception cannot cross C, so it goes into `failures`, and the hooks fall silent."""
         instance: Any = self._class.__new__(self._class)
-        vars(instance).update(values, sight=Sight(sight.seen_from, sight.full_within_m, sight.distance_m))
+        whole = {
+            name: int(value)
+            for name, value in values.items()
+            if isinstance(getattr(instance, name), int) and value.is_integer()
+        }
+        vars(instance).update(
+            values | whole, sight=Sight(sight.seen_from, sight.full_within_m, sight.distance_m)
+        )
         self._guarded(instance.__init__)
 
         def predict(now_s: float, viewers: Any, count: int, predictions: Any, room: int) -> int:
@@ -96,7 +112,9 @@ class PythonPlugin:
 
         def on_cells(hook: str) -> Callable[[Any, int], None]:
             def call(cells: Any, count: int) -> None:
-                getattr(instance, hook)(_array(cells, count))
+                batch = _array(cells, count)
+                if (result := getattr(instance, hook)(batch)) is not None and result is not batch:
+                    batch["range_m" if hook == "ranges" else "score"] = result
 
             return call
 
@@ -107,7 +125,7 @@ class PythonPlugin:
                 c_type,
                 lambda user, *arguments: silent if failures else call(*arguments),
                 onerror=lambda kind, error, frames: failures.append(
-                    self._error(error.with_traceback(frames))
+                    self._error(error.with_traceback(frames), f" in {hook}, or in what it returned")
                 ),
             )
 

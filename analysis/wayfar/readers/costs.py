@@ -38,7 +38,7 @@ def with_costs(path: Path, draft: ObjectDraft, spec: ObjectFile) -> ObjectTable:
     if lacking := int(np.isnan(given).sum()):
         draft.notes.append(
             f"{path.name}: {lacking:,} of {count:,} objects have no bytes; "
-            f"assumed {spec.default_bytes:,} each (default_bytes)"
+            f"assumed {spec.default_bytes:,} each (default_bytes){draft.unread}"
         )
     components = draft.numbers.get("components")
     return ObjectTable(
@@ -67,7 +67,7 @@ def with_costs(path: Path, draft: ObjectDraft, spec: ObjectFile) -> ObjectTable:
 def _join_file(draft: ObjectDraft, path: Path) -> None:
     fields = {name: ATTRIBUTE_FIELDS[name] for name in (*_KEYS, *_COSTS)}
     layouts = [[key, cost] for key in _KEYS for cost in _COSTS[:4]]
-    sheet = read_sheet(path, read_text(path), fields, layouts, {})
+    sheet = read_sheet(path, read_text(path), fields, layouts, None)
     key = next((key for key in _KEYS if key in sheet and key in draft.labels), None)
     if key is None:
         wanted = " or ".join(key for key in _KEYS if key in sheet)

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import islice, product
 from pathlib import Path
@@ -59,14 +59,15 @@ class _Body:
 
 
 def read_sheet(
-    path: Path, text: str, fields: Mapping[str, Field], layouts: Layouts, names: Mapping[str, str]
+    path: Path, text: str, fields: Mapping[str, Field], layouts: Layouts, names: Mapping[str, str] | None
 ) -> Sheet:
-    """A table's known columns. `names` gives the file's own header for some of the fields."""
+    """A table's known columns. `names` gives the file's own header for some fields, if a key can say so."""
+    can_map, names = names is not None, names or {}
     check_column_keys(path, names, fields)
     body = _find_header(path, text, fields, layouts, names)
     where = f"{path}, line {body.header_line}"
     columns = choose_columns(where, body.headers, fields, names)
-    require_layout(where, body.headers, columns, layouts)
+    require_layout(where, body.headers, columns, layouts, can_map)
     if body.text.count("\n") > MAX_OBJECTS:
         raise InputError(f"{path}: expected at most {MAX_OBJECTS:,} rows")
 
@@ -78,20 +79,26 @@ def read_sheet(
     cells = {name: every_column[column.index] for name, column in columns.items()}
     numeric = {name: cells[name] for name in cells if not fields[name].is_text}
     mark = decimal_mark(numeric.values())
-    sheet = Sheet(path, count, fields, columns, cells, body.place, mark or ".", notes)
+    sheet = Sheet(path, count, fields, columns, cells, body.place, mark or ".", notes, body.headers)
     if mark is None and body.delimiter != ",":
         _refuse_either_way(sheet, numeric, ".," if body.delimiter == ";" else ",")
     sheet.refuse_totals([column[-1].as_py() or "" for column in every_column])
     return sheet
 
 
-def require_layout(where: str, headers: Sequence[str], found: Mapping[str, object], layouts: Layouts) -> None:
+def require_layout(
+    where: str, headers: Sequence[str], found: Mapping[str, object], layouts: Layouts, can_map: bool = True
+) -> None:
     if not _has_layout(found, layouts):
         lacking = min(([name for name in layout if name not in found] for layout in layouts), key=len)
+        remedy = (
+            f'give the file\'s own names as columns = {{ {lacking[0]} = "..." }}'
+            if can_map
+            else "rename them"
+        )
         raise InputError(
             f"{where}: expected the columns {' or '.join(','.join(layout) for layout in layouts)}, but found "
-            f"{some([quote(header.strip()) for header in headers], 15) or 'none'}; "
-            f'give the file\'s own names as columns = {{ {lacking[0]} = "..." }}'
+            f"{some([quote(header.strip()) for header in headers], 15) or 'none'}; {remedy}"
         )
 
 
@@ -119,7 +126,11 @@ def _find_header(
         raise InputError(f"{path}: the file is empty; expected a header and rows")
     _, number, headers, delimiter = max(candidates, key=lambda candidate: candidate[0])
     start = sum(len(line) + 1 for line in lines[:number])
-    return _Body(path, text[start:], number, headers, delimiter)
+    body = _Body(path, text[start:], number, headers, delimiter)
+    # A header may be written as a comment, and then its # heads no column.
+    if headers[:1] == ["#"] and any(len(row) < len(headers) for _, row in islice(body.rows(), 1)):
+        return replace(body, headers=headers[1:])
+    return body
 
 
 def _split_regular(body: _Body) -> list[pa.Array] | None:
@@ -164,6 +175,11 @@ def _split_ragged(body: _Body, notes: list[str]) -> list[pa.Array]:
             short.append(str(line))
         for column, cell in zip(columns, row + [""] * (width - len(row)), strict=False):
             column.append(cell)
+    if body.delimiter == " " and short and len(short) == len(columns[0]):
+        raise InputError(
+            f"{body.path}, line {body.header_line}: this header has more words than any row has cells; "
+            "expected quotes around a name with a space in it"
+        )
     if short:
         notes.append(f"{body.path.name}: the cells missing at the end of line {some(short)} count as empty")
     return [to_cells(column) for column in columns]

@@ -21,6 +21,7 @@ class ObjectDraft:
     logged_grids: dict[str, LoggedGrid] = field(default_factory=dict)
     logged_cells: dict[int, LoggedCell] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    unread: str = ""  # as Sheet.unread
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayfar.readers.model import GeoFrame
+from wayfar.schema.inputs import ObjectFile
 
 
 def frame_around(degrees: NDArray[np.float64]) -> GeoFrame:
@@ -11,6 +12,10 @@ def frame_around(degrees: NDArray[np.float64]) -> GeoFrame:
     lon, lat = degrees[:, 0], degrees[:, 1]
     lon = min((lon + 180) % 360 - 180, lon % 360, key=lambda turned: round(float(np.ptp(turned)), 6))
     return GeoFrame(float((lon.min() + lon.max()) / 2), float((lat.min() + lat.max()) / 2))
+
+
+def frame_of(spec: ObjectFile, degrees: NDArray[np.float64]) -> GeoFrame:
+    return GeoFrame(*spec.center_deg) if spec.center_deg else frame_around(degrees)
 
 
 def to_metres(degrees: NDArray[np.float64], frame: GeoFrame) -> NDArray[np.float64]:

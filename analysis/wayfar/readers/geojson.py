@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from wayfar.errors import InputError
 from wayfar.readers.drafts import ObjectDraft, RouteDraft, RouteDrafts
-from wayfar.readers.geography import frame_around, to_metres
+from wayfar.readers.geography import frame_of, to_metres
 from wayfar.readers.headers import LENGTH, Field
 from wayfar.readers.json_records import Record, sheet_of_records
 from wayfar.readers.object_table import ATTRIBUTE_FIELDS, with_attributes
@@ -61,7 +61,7 @@ def read_geojson_objects(path: Path, document: Record, spec: ObjectFile) -> Obje
         sheet.notes.append(f"{path.name}: left out feature {some(without)}, for want of a geometry")
 
     degrees = np.concatenate(shapes)
-    frame = frame_around(degrees)
+    frame = frame_of(spec, degrees)
     points = to_metres(degrees, frame)
     starts = np.cumsum([0, *map(len, shapes[:-1])])
     low, high = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)

@@ -21,6 +21,7 @@ from wayfar.schema.inputs import RouteFile
 _UNUSUAL = 10
 _GAP_FLOOR_S = 60.0
 _JUMP_FLOOR_M_S = 100.0
+_JUMP_FLOOR_M = 2000.0  # with no times
 
 
 def read_gpx(path: Path, text: str, spec: RouteFile, notes: list[str]) -> RouteDrafts:
@@ -51,7 +52,7 @@ def read_gpx(path: Path, text: str, spec: RouteFile, notes: list[str]) -> RouteD
 
     cuts = np.diff([every[number][0] for number in numbers]) != 0
     time_s = _read_times(points, cuts, where, spec) if tag == "trkpt" else None
-    if time_s is not None:
+    if tag == "trkpt":  # the points of a route may well be far apart
         cuts |= _gaps_and_jumps(position, time_s)
     if cuts.any():
         notes.append(
@@ -115,12 +116,17 @@ def _fill_elevations(
         notes.append(f"{path.name}: {(~given).sum():,} points have no elevation; interpolated")
 
 
-def _gaps_and_jumps(degrees: NDArray[np.float64], time_s: NDArray[np.float64]) -> NDArray[np.bool_]:
-    seconds = np.diff(time_s)
+def _unusual(values: NDArray[np.float64], usual: NDArray[np.bool_], floor: float) -> NDArray[np.bool_]:
+    # The lower median, so that of two steps the long one does not set the standard.
+    typical = np.quantile(values[usual], 0.5, method="lower") if usual.any() else np.inf
+    return np.asarray(values > max(floor, _UNUSUAL * typical))
+
+
+def _gaps_and_jumps(degrees: NDArray[np.float64], time_s: NDArray[np.float64] | None) -> NDArray[np.bool_]:
     metres = np.linalg.norm(np.diff(to_metres(degrees, frame_around(degrees))[:, :2], axis=0), axis=1)
+    if time_s is None:
+        return _unusual(metres, metres > 0, _JUMP_FLOOR_M)
+    seconds = np.diff(time_s)
     moving = (seconds > 0) & (metres > 0)
-    if not moving.any():
-        return np.zeros(len(seconds), np.bool_)
-    gap_s = max(_GAP_FLOOR_S, _UNUSUAL * float(np.median(seconds[moving])))
-    jump_m_s = max(_JUMP_FLOOR_M_S, _UNUSUAL * float(np.median(metres[moving] / seconds[moving])))
-    return np.asarray((seconds > gap_s) | (moving & (metres > jump_m_s * seconds)))
+    speeds = np.divide(metres, seconds, out=np.zeros_like(metres), where=moving)
+    return _unusual(seconds, moving, _GAP_FLOOR_S) | _unusual(speeds, moving, _JUMP_FLOOR_M_S)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from wayfar.errors import InputError
 from wayfar.readers.costs import with_costs
 from wayfar.readers.formats import files_named_in, read_object_draft
 from wayfar.readers.model import Inputs, ObjectTable
@@ -15,7 +16,10 @@ __all__ = ["other_files", "read_inputs", "read_objects", "read_routes"]
 def read_objects(spec: ObjectFile) -> ObjectTable:
     """A world, with its geographic frame and its notes."""
     path = Path(str(spec.file))
-    return with_costs(path, read_object_draft(path, spec), spec)
+    draft = read_object_draft(path, spec)
+    if spec.center_deg and not draft.frame:
+        raise InputError(f"{path}: it has no longitude and latitude, so center_deg does not apply")
+    return with_costs(path, draft, spec)
 
 
 def read_inputs(objects: ObjectFile | None, routes: Mapping[str, RouteFile]) -> Inputs:

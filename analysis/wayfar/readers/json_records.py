@@ -47,7 +47,7 @@ def sheet_of_records(
         name: to_cells([_text(record.get(headers[column.index])) for record in records])
         for name, column in columns.items()
     }
-    return Sheet(path, len(records), fields, columns, cells, place)
+    return Sheet(path, len(records), fields, columns, cells, place, headers=headers)
 
 
 def keys_of(records: list[Record]) -> list[str]:

@@ -28,6 +28,8 @@ class LoggedGrid:
 
     cell_size_m: float | None = None
     range_m: float | None = None
+    position: tuple[float, ...] = (0, 0, 0)
+    blocks: bool = False  # on slow streaming
 
 
 @dataclass(frozen=True)

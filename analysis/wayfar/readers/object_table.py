@@ -9,7 +9,7 @@ from wayfar.errors import InputError
 from wayfar.readers.axes import file_axes, ground_fields, is_geographic, read_degrees, read_points, upright
 from wayfar.readers.delimited import Layouts, read_sheet
 from wayfar.readers.drafts import ObjectDraft
-from wayfar.readers.geography import frame_around, to_metres
+from wayfar.readers.geography import frame_of, to_metres
 from wayfar.readers.headers import DATA, LENGTH, POSITION_FIELDS, Field
 from wayfar.readers.sheet import Sheet
 from wayfar.schema.base import MAX_BYTES, MAX_COORDINATE_M
@@ -59,7 +59,7 @@ def objects_from_sheet(sheet: Sheet, spec: ObjectFile) -> ObjectDraft:
         size = _read_sizes(sheet, spec)
         if is_geographic(sheet, spec):
             degrees = read_degrees(sheet, spec)
-            frame = frame_around(degrees)
+            frame = frame_of(spec, degrees)
             center = to_metres(degrees, frame)
             low, high = center - size / 2, center + size / 2
         elif all(name in sheet for name in ground_fields(spec)):
@@ -87,7 +87,9 @@ def with_attributes(draft: ObjectDraft, sheet: Sheet, unit: str) -> ObjectDraft:
     for name in ("kind", "grid", "data_layer"):
         if name in sheet:
             sheet.note_lookalikes(name, draft.labels[name])
+    sheet.note_mixed_units(unit)
     draft.notes += sheet.notes
+    draft.unread = sheet.unread
     return draft
 
 
@@ -126,6 +128,6 @@ def _read_sizes(sheet: Sheet, spec: ObjectFile) -> NDArray[np.float64]:
     if lacking := int(np.isnan(size).any(axis=1).sum()):
         sheet.notes.append(
             f"{sheet.path.name}: {lacking:,} of {sheet.count:,} objects lack a size; "
-            f"assumed {spec.default_size_m:g} m (default_size_m)"
+            f"assumed {spec.default_size_m:g} m (default_size_m){sheet.unread}"
         )
     return np.where(np.isnan(size), spec.default_size_m, size)

@@ -14,6 +14,7 @@ from wayfar.readers.times import read_times
 from wayfar.schema.inputs import RouteFile
 
 _MAX_TURN_DEG = 1e9  # a recorder may count whole turns
+_FEW_TELEPORTS = 3
 _FIELDS = {
     "t": Field(TIME, ("time", "timestamp", "datetime")),
     **POSITION_FIELDS,
@@ -47,8 +48,21 @@ def read_route_table(path: Path, text: str, spec: RouteFile, notes: list[str]) -
         )
 
     drafts = {name: draft(rows) for name, rows in _rows_by_source(sheet).items()}
+    sheet.note_mixed_units(spec.unit)
+    if time_s is not None and len(drafts) == 1:
+        _note_shared_times(sheet, time_s, position)
     notes += sheet.notes
     return drafts
+
+
+def _note_shared_times(sheet: Sheet, time_s: NDArray[np.float64], position: NDArray[np.float64]) -> None:
+    jumps = int(((np.diff(time_s) == 0) & np.diff(position, axis=0).any(axis=1)).sum())
+    if jumps >= max(_FEW_TELEPORTS, sheet.count / 3):
+        sheet.notes.append(
+            f"warning: {sheet.path.name}: {jumps:,} of {sheet.count:,} rows repeat a time, and so are "
+            "teleports. Either the clock is too coarse, or these are several sources with no `source` column"
+            f"{sheet.unread}"
+        )
 
 
 def _read_yaw(sheet: Sheet) -> NDArray[np.float64] | None:

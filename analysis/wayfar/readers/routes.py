@@ -34,7 +34,9 @@ def read_routes(
     chosen: dict[str, _Chosen] = {}
     for name, spec in routes.items():
         path = Path(str(spec.file))
-        for source, draft in _choose(path, name, spec, read_route_drafts(path, spec, notes), notes).items():
+        for source, draft in _choose(
+            path, name, spec, read_route_drafts(path, spec, notes), routes, notes
+        ).items():
             if source != name and source in routes:
                 raise InputError(f"{path}: its source {source} has the name of another; rename that one")
             chosen[source] = _Chosen(path, spec, draft)
@@ -49,7 +51,14 @@ def read_routes(
     return tables, list(dict.fromkeys(notes))
 
 
-def _choose(path: Path, name: str, spec: RouteFile, drafts: RouteDrafts, notes: list[str]) -> RouteDrafts:
+def _choose(
+    path: Path,
+    name: str,
+    spec: RouteFile,
+    drafts: RouteDrafts,
+    routes: Mapping[str, RouteFile],
+    notes: list[str],
+) -> RouteDrafts:
     if spec.source is not None:
         source = str(spec.source)
         if not source or source not in drafts:
@@ -59,12 +68,21 @@ def _choose(path: Path, name: str, spec: RouteFile, drafts: RouteDrafts, notes: 
             )
         return {name: drafts[source]}
     if name in drafts:
+        taken = {
+            str(key if other.source is None else other.source)
+            for key, other in routes.items()
+            if other.file == spec.file
+        }
+        if rest := [source for source in drafts if source not in taken]:
+            notes.append(
+                f"{path.name}: left out the source {some(rest)}, for want of a table under [sources]"
+            )
         return {name: drafts[name]}
     first, *others = drafts
     if others:
         notes.append(
-            f"{path.name}: holds {len(drafts):,} sources; {name} is {first}, and {some(others)} "
-            "move with it (`source` picks one)"
+            f"{path.name}: holds {len(drafts):,} sources; {name} is {first}, joined by {some(others)} "
+            "(`source` picks one)"
         )
     return {name: drafts[first]} | {f"{name}.{other}": drafts[other] for other in others}
 

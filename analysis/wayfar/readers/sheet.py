@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from wayfar.errors import InputError
-from wayfar.readers.headers import Column, Field, squash
+from wayfar.readers.headers import LENGTH, Column, Field, squash
 from wayfar.readers.model import Labels
 from wayfar.readers.numerals import parse_numbers
-from wayfar.readers.text import quote
+from wayfar.readers.text import quote, some
 from wayfar.schema.base import MAX_COORDINATE_M
 
 _TOTALS = ("total", "totals", "grandtotal", "sum")
@@ -34,12 +34,34 @@ class Sheet:
     place: Callable[[int], str]  # a row's place in the file, such as "line 7"; may be slow
     decimal_mark: str = "."
     notes: list[str] = field(default_factory=list)
+    headers: list[str] = field(default_factory=list)  # all of the file's
 
     def __contains__(self, name: str) -> bool:
         return name in self.cells
 
     def where(self, row: int) -> str:
         return f"{self.path}, {self.place(row)}"
+
+    @property
+    def unread(self) -> str:
+        """The end of a note on something that the file lacks, which may be there under another name."""
+        read = {column.index for column in self.columns.values()}
+        rest = [
+            quote(name.strip())
+            for index, name in enumerate(self.headers)
+            if name.strip() and index not in read
+        ]
+        return f". `columns` can name what is not read: {some(rest, 8)}" if rest else ""
+
+    def note_mixed_units(self, unit: str) -> None:
+        """A unit in one header might be meant for the other lengths too."""
+        lengths = [column for name, column in self.columns.items() if self.fields[name].units is LENGTH]
+        stated = [column for column in lengths if LENGTH.get(column.unit or unit) != LENGTH[unit]]
+        if stated and (bare := [quote(column.header) for column in lengths if not column.unit]):
+            self.notes.append(
+                f"warning: {self.path.name}: {quote(stated[0].header)} states a unit, but {some(bare)} "
+                f"none; assumed {unit} there (unit)"
+            )
 
     def require(self, good: NDArray[np.bool_], name: str, expected: str) -> None:
         """Refuses the first row that is not good."""

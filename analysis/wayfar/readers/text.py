@@ -18,7 +18,9 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: expected UTF-8 text; save the file as UTF-8") from None
+        raise InputError(
+            f"{path}, line {line}: expected UTF-8 text; save it as UTF-8 (in a spreadsheet, CSV UTF-8)"
+        ) from None
 
 
 def quote(text: str) -> str:

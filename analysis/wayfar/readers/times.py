@@ -15,6 +15,12 @@ _CLOCK = r"^(?:(?P<h>\d+):)?(?P<m>[0-5]?\d):(?P<s>[0-5]\d(?:[.,]\d+)?)$"
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+|\d:\d|\dT\d")
 # As seconds this is beyond the year 5000, and as milliseconds since 1970 it is 1973.
 _SURELY_NOT_SECONDS = 1e11
+_DAY_S = 86_400
+# Spellings that pandas does not know: a decimal comma in the seconds, and that of Unreal's logs.
+_RESPELLINGS = {
+    r"(:\d\d),(\d)": r"\1.\2",
+    r"^(\d{4})\.(\d\d)\.(\d\d)-(\d\d)\.(\d\d)\.(\d\d):(\d+)$": r"\1-\2-\3 \4:\5:\6.\7",
+}
 _SPREADSHEET_DAYS = (36_526, 54_789)  # the years 2000 to 2050
 
 
@@ -39,7 +45,7 @@ def read_times(sheet: Sheet, unit: str) -> NDArray[np.float64]:
         raise InputError(
             f"{sheet.where(0)}: the times are dates or times of day, so time_unit does not apply"
         )
-    return _read_clock(sheet) if re.match(_CLOCK, first) else _read_dates(sheet, first)
+    return _read_clock(sheet) if re.match(_CLOCK, first) else _read_dates(sheet)
 
 
 def _read_clock(sheet: Sheet) -> NDArray[np.float64]:
@@ -49,18 +55,24 @@ def _read_clock(sheet: Sheet) -> NDArray[np.float64]:
     has_fraction = np.asarray(pc.match_substring_regex(sheet.cells["t"], "[.,]").fill_null(False))
     sheet.require(~np.isnan(seconds) & (~np.isnan(hours) | has_fraction), "t", "a time such as 0:12:30.5")
     whole = np.nan_to_num(hours) * 3600 + minutes * 60
+    # A clock that falls by nearly a day has passed midnight.
+    whole += _DAY_S * np.cumsum(np.diff(whole, prepend=whole[0]) < -0.9 * _DAY_S)
     return np.asarray(whole - whole[0] + (seconds - seconds[0]))
 
 
-def _read_dates(sheet: Sheet, first: str) -> NDArray[np.float64]:
+def _read_dates(sheet: Sheet) -> NDArray[np.float64]:
     import pandas as pd
     from pandas.tseries.api import guess_datetime_format
 
+    cells = sheet.cells["t"]
+    for pattern, replacement in _RESPELLINGS.items():
+        cells = pc.replace_substring_regex(cells, pattern, replacement)
+    first = cells[0].as_py()
     formats: list[str | None] = ["ISO8601"]
     with warnings.catch_warnings(action="ignore"):  # it warns when a date overrules `dayfirst`
         for day_first in (False,) if first[:4].isdigit() else (False, True):
             formats.append(guess_datetime_format(first, dayfirst=day_first))
-    cells = sheet.cells["t"].to_pandas()
+    cells = cells.to_pandas()
     readings = []
     for layout in filter(None, formats):
         dates = pd.to_datetime(cells, format=layout, utc=True, errors="coerce")

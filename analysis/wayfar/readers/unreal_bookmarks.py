@@ -10,7 +10,7 @@ from wayfar.readers.drafts import RouteDraft, RouteDrafts
 from wayfar.readers.text import quote, some
 from wayfar.schema.base import MAX_COORDINATE_M
 
-_COMMAND = re.compile(r"\bbugitgo\b(.*)", re.IGNORECASE)
+_COMMAND = re.compile(r"\bbugitgo\b(?!\s+to\b)(.*)", re.IGNORECASE)  # "BugItGo to" is a reply, not a command
 _COMMENT = re.compile(r"(^|\s)(#|//|;).*")
 
 

@@ -67,7 +67,7 @@ def read_capture(path: Path, text: str, notes: list[str]) -> RouteDrafts:
     measured = {
         name: np.nan_to_num(sheet.numbers(header, optional=True))
         for name, header in _MEASURED.items()
-        if header in sheet
+        if header in sheet and not sheet.empty(header).all()
     }
     if "memory_mb" in measured:
         measured["memory_mb"] *= _MB_PER_MIB

@@ -1,11 +1,12 @@
-"""The text of Unreal's streaming generation log, from 5.0 to 5.5. Lengths stay in centimetres."""
+"""The text of Unreal's streaming generation log, from 5.0 to 5.5. Actors stay in centimetres."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from wayfar.errors import InputError
-from wayfar.readers.model import LoggedCell
+from wayfar.readers.model import LoggedCell, LoggedGrid
 from wayfar.readers.text import quote
 from wayfar.schema.base import MAX_COORDINATE_M
 
@@ -26,6 +27,7 @@ _CELL_NAMES = [
     re.compile(r"(?P<grid>.+)_L(?P<level>\d+)_X(?P<x>-?\d+)_Y(?P<y>-?\d+)(?:_Z(?P<z>-?\d+))?(?:_\w+)?"),
     re.compile(r"(?P<grid>.+)_(?P<x>-?\d+)_(?P<y>-?\d+)_(?P<z>-?\d+)_(?P<level>\d+)(?:_\w+)?"),
 ]
+_GRID_LENGTHS = {"Cell Size": "cell_size_m", "Loading Range": "range_m"}
 _FLAGS = {"1": True, "true": True, "0": False, "false": False}
 
 
@@ -59,9 +61,10 @@ class Instance:
 class Log:
     containers: dict[str, Container] = field(default_factory=dict)
     instances: list[Instance] = field(default_factory=list)
-    grids: dict[str, dict[str, float]] = field(default_factory=dict)  # "Cell Size" and "Loading Range"
+    grids: dict[str, LoggedGrid] = field(default_factory=dict)
     cells: dict[str, LoggedCell] = field(default_factory=dict)  # by actor name; grids may have a map's prefix
     unread_cells: list[str] = field(default_factory=list)
+    cell_widths_m: dict[LoggedCell, float] = field(default_factory=dict)  # where square bounds are stated
 
 
 def is_log(text: str) -> bool:
@@ -73,7 +76,7 @@ def parse_log(path: Path, text: str) -> Log:
     container = ""
     cluster: int | None = None
     transform: list[float] | None = None
-    grid: dict[str, float] | None = None
+    grid: str | None = None
     cell: LoggedCell | None = None
     for number, whole_line in enumerate(text.split("\n"), 1):
         line = whole_line.lstrip(" \t|-").removeprefix("[+]").strip()
@@ -97,9 +100,14 @@ def parse_log(path: Path, text: str) -> Log:
                 log.instances.append(Instance(number, value, transform))
             container, cluster, transform = value, None, None
         elif heading := _GRID.match(line):
-            grid, cell = log.grids.setdefault(heading[1].strip(), {}), None
-        elif key in ("Cell Size", "Loading Range") and grid is not None:
-            grid.setdefault(key, _numbers(f"{path}, line {number}", [value], 1)[0])
+            grid, cell = heading[1].strip(), None
+            log.grids.setdefault(grid, LoggedGrid())
+        elif key == "Cell Bounds" and cell and (bounds := re.match(_BOX, value)):
+            low_x, low_y, _, high_x, high_y, _ = _numbers(f"{path}, line {number}", [*bounds.groups()[1:]], 6)
+            if 0 < high_x - low_x == high_y - low_y:
+                log.cell_widths_m[cell] = (high_x - low_x) / 100
+        elif grid and not cell and (stated := _grid_setting(f"{path}, line {number}", key, value)):
+            log.grids[grid] = replace(log.grids[grid], **stated)
         elif line.startswith("Content of Cell "):
             cell = _read_cell(line.removeprefix("Content of Cell "), log)
         elif line.endswith(("Persistent Level", "Runtime Hash Set")):
@@ -107,6 +115,14 @@ def parse_log(path: Path, text: str) -> Log:
         elif cell and (member := _MEMBER.search(line)):
             log.cells[member[1]] = cell
     return log
+
+
+def _grid_setting(where: str, key: str, value: str) -> dict[str, Any]:
+    if key in _GRID_LENGTHS:
+        return {_GRID_LENGTHS[key]: _numbers(where, [value], 1)[0] / 100}
+    if key == "Origin":
+        return {"position": tuple(cm / 100 for cm in _numbers(where, re.findall(r"=(\S+)", value), 3))}
+    return {"blocks": value == "Yes"} if key == "Block Slow Loading" else {}
 
 
 def _add_actor(path: Path, number: int, line: str, container: Container, cluster: int | None) -> None:

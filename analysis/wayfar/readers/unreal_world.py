@@ -1,5 +1,6 @@
 """A streaming generation log's actors as a world. Unreal's axes are kept, so cells match the editor's."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import replace
@@ -55,7 +56,9 @@ def read_unreal_world(path: Path, text: str) -> ObjectDraft:
     low, high = np.hsplit(np.concatenate(boxes), 2)
 
     if unbounded := [actor.name for actor in actors if actor.box is None]:
-        notes.append(f"{path.name}: {some(unbounded)} have no valid bounds, and count as always loaded")
+        notes.append(f"{path.name}: with no valid bounds, and so always loaded: {some(unbounded)}")
+    if "ActorDescs:" in text and not re.search("Persistent Level|Streaming Grid|Hash Set|Transform:", text):
+        notes.append(f"warning: {path.name}: nothing follows its actors, so it may be cut short")
     if log.unread_cells:
         notes.append(f"{path.name}: could not read a place from the cell names {some(log.unread_cells)}")
     visual_sizes = {name: _visual_size(name) for name in {actor.native_class for actor in actors}}
@@ -76,12 +79,7 @@ def read_unreal_world(path: Path, text: str) -> ObjectDraft:
         guessed_visual_size=np.array(
             [visual_sizes[actor.native_class] if actor.box else 0.0 for actor in actors]
         ),
-        logged_grids={
-            name: LoggedGrid(
-                *(stated[key] / 100 if key in stated else None for key in ("Cell Size", "Loading Range"))
-            )
-            for name, stated in log.grids.items()
-        },
+        logged_grids=_logged_grids(log),
         logged_cells=_logged_cells(log, names),
         notes=notes,
     )
@@ -141,15 +139,28 @@ def _visual_size(native_class: str) -> float:
     return next(sizes, np.nan)
 
 
-def _logged_cells(log: Log, names: list[str | None]) -> dict[int, LoggedCell]:
+def _grid_of(log: Log, cell: LoggedCell) -> str:
+    """A cell's name may start with its map's."""
+    if cell.grid in log.grids:
+        return cell.grid
     maps = [name.rpartition("/")[2] + "_" for name in log.containers]
+    stated = [grid for grid in log.grids if cell.grid.endswith("_" + grid)]
+    bare = [cell.grid.removeprefix(prefix) for prefix in maps if cell.grid.startswith(prefix)]
+    return (bare or stated or [cell.grid])[0]
 
-    def without_map(cell: LoggedCell) -> LoggedCell:
-        if cell.grid in log.grids:
-            return cell
-        stated = [grid for grid in log.grids if cell.grid.endswith("_" + grid)]
-        bare = [cell.grid.removeprefix(prefix) for prefix in maps if cell.grid.startswith(prefix)]
-        return replace(cell, grid=(bare or stated or [cell.grid])[0])
 
-    cells = {cell: without_map(cell) for cell in set(log.cells.values())}
+def _logged_grids(log: Log) -> dict[str, LoggedGrid]:
+    """A Runtime Hash Set states no cell size, but its cells' bounds show it."""
+    sizes = Counter(
+        (_grid_of(log, cell), math.ldexp(width_m, -cell.promotion))
+        for cell, width_m in log.cell_widths_m.items()
+    )
+    grids = dict(log.grids)
+    for (name, size_m), _ in sizes.most_common():
+        grids.setdefault(name, LoggedGrid(size_m))
+    return grids
+
+
+def _logged_cells(log: Log, names: list[str | None]) -> dict[int, LoggedCell]:
+    cells = {cell: replace(cell, grid=_grid_of(log, cell)) for cell in set(log.cells.values())}
     return {row: cells[log.cells[name]] for row, name in enumerate(names) if name in log.cells}

@@ -11,8 +11,8 @@ from wayfar.plots.gnuplot import Figure
 from wayfar.plots.trade_off import Dots, trade_off
 from wayfar.record import read_record
 from wayfar.report.page import Block, Code, Table
-from wayfar.report.study_parts import HEADLINE_METRICS, Outline, Part, counted, failures_part
-from wayfar.report.text import Value
+from wayfar.report.study_parts import HEADLINE_METRICS, Outline, Part, failures_part
+from wayfar.report.text import Value, counted
 from wayfar.studies.compare import CONFIDENCE, difference
 from wayfar.studies.results import Study, record_path
 from wayfar.studies.sweep import Design, designs

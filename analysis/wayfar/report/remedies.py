@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from wayfar.metrics import readable
 from wayfar.plots.series import round_up
+from wayfar.readers.text import some
 from wayfar.record import Columns
 from wayfar.report.recorded import Recorded
 from wayfar.schema.grids import Bands
@@ -68,7 +69,9 @@ def fewer_hitches(run: Recorded, column: str, hitches: NDArray[np.bool_]) -> Rem
     if column in ("activate_ms", "deactivate_ms"):
         return _spread_work(run, column.removesuffix("_ms"), hitches)
     if column == "load_ms":
-        if run.frames["loads"][hitches].max() > 1:
+        starts = np.maximum(run.frames["loads"][hitches], 1)
+        one_ms = (run.frames["load_ms"][hitches] / starts).min()
+        if starts.max() > 1 and platform.game_ms + one_ms <= run.scenario.hitch_ms:
             return "several start in one frame", {f"{BUDGET}.starts_per_frame": 1}
         return "even one is too much, so lower its load_ms or take it off the main thread", {}
     if column == "collect_ms":
@@ -86,26 +89,56 @@ def fewer_hitches(run: Recorded, column: str, hitches: NDArray[np.bool_]) -> Rem
     return "wider cells would be fewer", dict(wider)
 
 
+def _narrowing_keys(run: Recorded) -> list[str]:
+    """Those set in the scenario that can leave something unasked for, whatever the ranges."""
+    policy = run.scenario.policy
+    keys = [
+        dotted("policy", "sources", name, key)
+        for name, source in policy.sources.items()
+        for key in source.model_dump(exclude_defaults=True, exclude={"priority", "share", "lod_threshold_m"})
+    ]
+    keys += [
+        dotted("policy", "grids", name, "max_objects_per_cell")
+        for name, grid in policy.grids.items()
+        if grid.max_objects_per_cell < math.inf
+    ]
+    return keys + [dotted("actions", name) for name in run.scenario.actions]
+
+
 def longer_range(run: Recorded) -> Remedy:
     """A level must reach as far as the error of what stands in for it can be seen."""
+    if not run.history.of("want").any():
+        return (
+            f"no cell was ever wanted on screen, so look at {some(_narrowing_keys(run)) or 'the ranges'}",
+            {},
+        )
     view, pops = run.scenario.view, by_level(run, run.pops, np.ones(len(run.pops["frame"])))
     seen_from = view.width_px / 2 / math.tan(math.radians(view.fov_deg) / 2) / view.tolerance_px
     sight_m = math.inf if run.scenario.world.planet_radius_m else view.distance_m
-    short = {}
+    short, barely = {}, {}
     for name, levels in run.levels.items():
-        errors_m = [*(level.error_m for level in levels[1:]), run.scenario.policy.grids[name].max_size_m]
+        spec = run.scenario.policy.grids[name]
+        errors_m = [*(level.error_m for level in levels[1:]), spec.max_size_m]
         for index, (level, error_m) in enumerate(zip(levels, errors_m, strict=True)):
             needed_m = max(min(error_m * seen_from, sight_m), view.full_within_m)
+            # An object can stick out of its cell, and a cell's centre lies farther off than its edge.
+            ample_m = needed_m + level.width_m * (1.25 if spec.distance == "center" else 0.5)
             if level.range_m < 0.99 * needed_m:
                 short[name, index] = needed_m
-    if not short:
-        return "the ranges suffice, so look at policy.sources, the actions and max_objects_per_cell", {}
-    grid, index = max(short, key=lambda level: (pops[level], -level[1]))
+            elif level.range_m < ample_m and spec.distance != "content":
+                barely[name, index] = ample_m
+    if not (wanting := short or barely):
+        return f"the ranges suffice, so look at {some(_narrowing_keys(run)) or 'world.layers'}", {}
+    grid, index = max(wanting, key=lambda level: (pops[level], -level[1]))
     (key, bands), level = _bands(run, grid, index), run.levels[grid][index]
     why = f"level {index} of grid {grid} ends at {readable(level.range_m)} m"
+    why += "" if short else ", which leaves no room for objects that overhang their cells"
     if not level.range_m:
         return why, {f"{key}.range_m": level.width_m}
-    field, factor = "range_m" if bands.range_m else "range_cells", min(short[grid, index] / level.range_m, 2)
+    field, factor = (
+        "range_m" if bands.range_m else "range_cells",
+        min(wanting[grid, index] / level.range_m, 2),
+    )
     return why, {f"{key}.{field}": round_up(getattr(bands, field) * factor)}
 
 

@@ -10,7 +10,7 @@ from wayfar.report.text import printable, text_table
 # Each row of the short table: a label, a metric, and a pattern for a few words more.
 _ROWS = (
     ("Hitches", "hitches", "worst frame {worst_frame_ms} ms, 99% within {p99_frame_ms} ms"),
-    ("Pops", "pops", "worst {worst_pop_px} px"),
+    ("Pops", "pops", "worst {worst_pop_px} px{sliver}"),
     ("Missing (object s)", "missing_object_s", "{unready_s} s with any near the camera"),
     ("Memory (MB)", "peak_memory_mb", "at its peak, of {peak_wanted_mb} MB wanted"),
     ("Floor (MB)", "floor_mb", "if each object streamed alone and instantly"),
@@ -22,6 +22,9 @@ _ROWS = (
 
 def headlines(run: Recorded) -> list[tuple[str, float, str]]:
     texts = {name: readable(value) for name, value in flattened(run.summary).items()}
+    texts["sliver"] = ", on too little terrain to count as one" * bool(
+        run.summary["worst_pop_px"] and not run.summary["pops"]
+    )
     rows = [row for row in _ROWS if row[1] in run.summary]
     return [(label, run.summary[metric], more.format_map(texts)) for label, metric, more in rows]
 

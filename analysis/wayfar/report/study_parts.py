@@ -26,10 +26,6 @@ class Outline:
     parts: Sequence[Part]
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def shown_metrics(study: Study) -> list[str]:
     return [*dict.fromkeys([*study.aims, *HEADLINE_METRICS])]
 

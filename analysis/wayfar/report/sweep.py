@@ -9,7 +9,8 @@ from wayfar.plots.sweep_curves import GATE_LOOKS, curves
 from wayfar.plots.sweep_heat import heat_maps
 from wayfar.plots.trade_off import Dots, trade_off
 from wayfar.report.page import Block, Code, Table
-from wayfar.report.study_parts import Outline, Part, counted, failures_part, shown_metrics, trade_off_axes
+from wayfar.report.study_parts import Outline, Part, failures_part, shown_metrics, trade_off_axes
+from wayfar.report.text import counted
 from wayfar.studies.labels import metric_label, short_keys, value_text
 from wayfar.studies.results import CSV_FILE, Study
 from wayfar.studies.sweep import Design, designs

@@ -32,3 +32,7 @@ def text_table(rows: Sequence[Sequence[Value]], header: Sequence[str] = ()) -> s
         ).rstrip()
         for row in texts
     )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -11,8 +11,8 @@ from wayfar.plots.tune_influence import influence, swings
 from wayfar.plots.tune_progress import search_progress
 from wayfar.report.compare import change_text
 from wayfar.report.page import Block, Bullets, Table
-from wayfar.report.study_parts import Outline, Part, counted, failures_part, shown_metrics, trade_off_axes
-from wayfar.report.text import Value
+from wayfar.report.study_parts import Outline, Part, failures_part, shown_metrics, trade_off_axes
+from wayfar.report.text import Value, counted
 from wayfar.studies.labels import metric_label, short_keys, value_text
 from wayfar.studies.results import BEST_FILE, Row, Study
 

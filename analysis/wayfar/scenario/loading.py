@@ -12,6 +12,7 @@ from typing import Any, Self, get_args
 from pydantic import ValidationError
 
 from wayfar.errors import InputError, naming
+from wayfar.plugins.base import Plugin
 from wayfar.plugins.files import PluginFile, with_defaults
 from wayfar.scenario.messages import explain
 from wayfar.scenario.shipped import locate, shipped
@@ -43,13 +44,29 @@ def _table(tree: Any, key: str) -> Tree:
     return value if isinstance(value, dict) else {}
 
 
+def _input_tables(tree: Tree) -> dict[tuple[type[Objects | Source], str], Tree]:
+    """Those that can name an input file, by their model and name."""
+    sources = _table(tree, "sources")
+    objects = _table(_table(tree, "world"), "objects")
+    return {(Objects, ""): objects, **{(Source, name): _table(sources, name) for name in sources}}
+
+
 def input_paths(tree: Tree) -> Iterator[tuple[Tree, str]]:
     """Each table and key of a scenario that names an input file."""
-    tables: list[tuple[Any, type[Table]]] = [(_table(_table(tree, "world"), "objects"), Objects)]
-    tables += [(source, Source) for source in _table(tree, "sources").values()]
-    for table, model in tables:
-        if isinstance(table, dict):
-            yield from ((table, key) for key in _path_keys(model) if isinstance(table.get(key), str))
+    for (model, _), table in _input_tables(tree).items():
+        yield from ((table, key) for key in _path_keys(model) if isinstance(table.get(key), str))
+
+
+def _overridden(under: Tree, over: Tree) -> Tree:
+    """A key that chooses where a world or a route comes from also removes the earlier choice."""
+    under = copy.deepcopy(under)
+    earlier = _input_tables(under)
+    for (model, name), table in _input_tables(over).items():
+        before = earlier.get((model, name), {})
+        for choice in [key for key in model.displaces if table.get(key) and not before.get(key)]:
+            for key in model.displaces[choice]:
+                before.pop(key, None)
+    return merged(under, over)
 
 
 def _located(kind: str, key: str, name: Any, folder: Path, origin: object) -> Path:
@@ -91,7 +108,7 @@ def _read_scenario(path: Path, chain: tuple[Path, ...] = ()) -> Tree:
     for section in _SECTIONS:
         if preset := _table(tree, section).get("preset"):
             under[section] = without(_table(under, section), _over_preset(section, {"preset": preset}, chain))
-    return merged(under, tree)
+    return _overridden(under, tree)
 
 
 def _over_preset(section: str, table: Tree, chain: tuple[Path, ...] = ()) -> Tree:
@@ -136,9 +153,9 @@ class Draft:
 
     def changed(self, values: Mapping[str, Any]) -> Self:
         """Sets values by their dotted keys. Paths among them are relative to the current folder."""
-        return replace(self, tree=merged(self.tree, _anchored(tree_of(values), Path(), self.origin)))
+        return replace(self, tree=_overridden(self.tree, _anchored(tree_of(values), Path(), self.origin)))
 
-    def with_plugins(self, paths: Iterable[Name], *, joined: bool = True) -> Self:
+    def with_plugins(self, paths: Iterable[Name | type[Plugin]], *, joined: bool = True) -> Self:
         """Unless they are `joined` to the policy, only one that has their tables uses them."""
         files = tuple(map(PluginFile.read, paths))
         if len({file.name for file in files}) < len(files):

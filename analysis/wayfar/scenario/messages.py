@@ -1,5 +1,6 @@
 """Turns the schema's complaints into one message: the key, and what was expected."""
 
+import difflib
 import re
 from typing import Any
 
@@ -55,6 +56,16 @@ def _follow(location: tuple[int | str, ...], tree: Tree) -> tuple[list[int | str
     return keys, known
 
 
+def _lookalike(keys: list[int | str], tree: Any) -> str:
+    """A misspelt name makes a new table, which then lacks its keys."""
+    for key in keys:
+        others = [name for name in tree if name != key] if isinstance(tree, dict) else []
+        if key == keys[-1] and (nearest := difflib.get_close_matches(str(key), others, n=1, cutoff=0.7)):
+            return f"; or did you mean {nearest[0]} for {key}?"
+        tree = tree.get(key) if isinstance(tree, dict) else None
+    return ""
+
+
 def explain(error: ValidationError, tree: Tree) -> str:
     # A misspelt key also makes the right one missing, and is the more useful thing to hear.
     problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
@@ -66,6 +77,7 @@ def explain(error: ValidationError, tree: Tree) -> str:
             what = "only a scenario's file can set this"
     elif kind == "missing":
         what = "expected a point, [x, y, z]" if isinstance(keys[-1], int) else "this is required"
+        what += _lookalike(keys[:-1], tree)
     elif kind == "value_error":
         what = str(context["error"])
     elif kind == "union_tag_invalid":

@@ -4,9 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from wayfar.schema.base import Bytes, FilePath, Length, Speed, Table, Whole
+from wayfar.schema.base import Bytes, FilePath, Length, Number, Speed, Table, Whole
 
 MAX_COMPONENTS = 1_000_000
+Longitude = Annotated[Number, Field(ge=-360, le=360)]
+Latitude = Annotated[Number, Field(ge=-90, le=90)]
 
 
 class InputFile(Table):
@@ -36,6 +38,8 @@ class ObjectFile(InputFile):
     """The size of an object that has none."""
     default_bytes: Bytes = 200_000
     """The bytes of an object that has none."""
+    center_deg: tuple[Longitude, Latitude] | None = None
+    """The [longitude, latitude] of a geographic world's x = y = 0; by default the middle of its bounds."""
     costs_file: FilePath | None = None
     """A table, joined by `name` or `kind`, of the bytes, components and assets that `file` lacks."""
     kinds: dict[str, KindCosts] = Field(default={})

@@ -51,10 +51,16 @@ class Streaming(Table):
     """Caps every range."""
     rounding_m: Length = 0
     """Its position is rounded to multiples of this."""
-    update_distance_m: Limit = 0
-    """The streamer looks again once it has moved this far..."""
+    update_distance_m: Limit | None = None
+    """The streamer looks again once it has moved this far (by default at once, or `inf` with a timer)..."""
     update_interval_s: Limit = math.inf
     """...or has moved at all, and this long has passed."""
+
+    @property
+    def looks_after_m(self) -> float:
+        if self.update_distance_m is not None:
+            return self.update_distance_m
+        return 0 if self.update_interval_s == math.inf else math.inf
 
 
 class Budget(Table):

@@ -1,7 +1,7 @@
 """Keys of `[sources.NAME]`: where a source goes."""
 
 import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -120,10 +120,19 @@ Leg = Annotated[
     Field(discriminator="kind"),
 ]
 _SCRIPT_KEYS = ["path", "start", "spawn", "legs"]
+_FILE_KEYS = [key for key in RouteFile.model_fields if key != "speed_m_s"]
 _FOLLOW_KEYS = ["orbit_m", "orbit_s", "height_m"]
 
 
 class Source(RouteFile):
+    displaces: ClassVar[dict[str, list[str]]] = {
+        "follow": [*RouteFile.model_fields, *_SCRIPT_KEYS],
+        "file": [*_SCRIPT_KEYS, "follow", *_FOLLOW_KEYS],
+        "path": [*_FILE_KEYS, "follow", *_FOLLOW_KEYS],
+        "start": [*_FILE_KEYS, "spawn", "follow", *_FOLLOW_KEYS],
+        "spawn": [*_FILE_KEYS, "start", "follow", *_FOLLOW_KEYS],
+    }
+
     path: Path | None = None
     """Waypoints, from the first."""
     start: Point | None = None
@@ -143,13 +152,13 @@ class Source(RouteFile):
     @model_validator(mode="after")
     def _one_route(self) -> Self:
         if self.follow:
-            refuse_unused(self, [*RouteFile.model_fields, *_SCRIPT_KEYS], "with follow")
+            refuse_unused(self, self.displaces["follow"], "with follow")
             return self
         refuse_unused(self, _FOLLOW_KEYS, "without follow")
         if self.file:
             refuse_unused(self, ["path", "start", "spawn"], "with file")
         else:
-            refuse_unused(self, [key for key in RouteFile.model_fields if key != "speed_m_s"], "without file")
+            refuse_unused(self, _FILE_KEYS, "without file")
         if self.spawn:
             refuse_unused(self, ["start"], "with spawn")
         if not self.file and not any(getattr(self, key) for key in _SCRIPT_KEYS):

@@ -1,7 +1,7 @@
 """Keys of `[world]`."""
 
 import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -31,6 +31,11 @@ Density = Annotated[Number, Field(ge=0, le=MAX_BYTES)]
 
 
 class Objects(ObjectFile):
+    displaces: ClassVar[dict[str, list[str]]] = {
+        "file": ["generate", "size_m", "count", "seed"],
+        "generate": [*ObjectFile.model_fields],
+    }
+
     generate: Literal["city", "wilderness"] | None = None
     """Makes the objects instead of reading `file`, in a square around the origin."""
     size_m: Size = 8000
@@ -45,9 +50,9 @@ class Objects(ObjectFile):
         if (self.file is None) == (self.generate is None):
             raise ValueError("expected either file or generate")
         if self.file:
-            refuse_unused(self, ["size_m", "count", "seed"], "on a file")
+            refuse_unused(self, self.displaces["file"], "on a file")
         else:
-            refuse_unused(self, ObjectFile.model_fields, "on generated objects")
+            refuse_unused(self, self.displaces["generate"], "on generated objects")
         return self
 
 

@@ -103,6 +103,7 @@ def source_fields(scenario: Scenario, routes: Mapping[str, Route | None], arena:
             enabled=policy.streams and counted <= scenario.policy.max_sources,
             groups=mask(policy.grids, scenario.policy.grids) | 1 << lib.SIM_INTERIOR_GROUP,
             sector_cos=lib.sim_cosine(policy.sector_deg / 2),
+            update_distance_m=policy.looks_after_m,
             rounding_m=policy.rounding_m if policy.rounding_m >= 1e-6 else 0,
         )
         sources.append(

@@ -27,8 +27,15 @@ def check_cells_in_range(scenario: Scenario, bounds: Bounds) -> None:
                 raise InputError(
                     f"{level.key}.range_m: expected at most {MAX_COORDINATE_M:g} m, or inf in a bounded world"
                 )
-            keys = f"policy.grids.{name}.cell_size_m and {level.key}.range_m"
+            bands = {
+                "range_m": level.range_m,
+                "preload_m": level.preload_m,
+                "hysteresis_m": level.hysteresis_m,
+            }
             for source in streaming:
+                scaled = source.distance_multiplier > 1 or source.lod_falloff < 1
+                keys = f"policy.grids.{name}.cell_size_m and {level.key}.{max(bands, key=bands.__getitem__)}"
+                keys += ", with a source's distance_multiplier and lod_falloff" * scaled
                 range_m = level.range_m * source.distance_multiplier / min(source.lod_falloff, 1)
                 reach_m = min(range_m, source.max_distance_m) + level.preload_m + level.hysteresis_m
                 if source.grids is None or name in source.grids:

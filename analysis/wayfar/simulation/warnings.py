@@ -10,12 +10,14 @@ from wayfar.errors import suggest
 from wayfar.readers.model import ObjectTable
 from wayfar.schema.scenario import Scenario
 from wayfar.simulation.grids import levels_of
+from wayfar.simulation.idle_keys import idle_keys
 from wayfar.simulation.routes import Route
 from wayfar.simulation.structs import box_of
 from wayfar.simulation.world import Bounds, BuiltWorld
 
 _SAMPLED = 4096  # of a world's objects, since every run of a sweep comes here
 _HUGE_OBJECT_M, _HUGE_SPACING_M = 100, 500
+_TINY_OBJECT_M, _TINY_WORLD_M = 0.5, 200
 # A walk is over the second when centimetres are taken for metres; a car is under the first the other way.
 _CRAWL_M_S, _FAST_M_S, _ABSURD_M_S = 0.35, 100, 500
 _MOST_NAMED = 5
@@ -47,6 +49,11 @@ def _world_warnings(table: ObjectTable, always_loaded_above_m: float) -> Iterato
         yield (
             f"world.objects: its units look 100 times too large, with objects of {size_m:,.0f} m that are "
             f'{spacing_m:,.0f} m apart; if the file is in centimetres, set world.objects.unit = "cm"'
+        )
+    if 0 < np.percentile(sizes, 95) < _TINY_OBJECT_M and spans.max() < _TINY_WORLD_M:
+        yield (
+            f"world.objects: its units look 100 times too small, with objects of {size_m:.2g} m "
+            f"in a world of {spans.max():.3g} m; check world.objects.unit"
         )
     if _stands_on_edge(spans):
         yield (
@@ -149,7 +156,8 @@ def _name_warnings(scenario: Scenario, world: BuiltWorld) -> Iterator[str]:
 def warnings(
     scenario: Scenario, world: BuiltWorld, bounds: Bounds, routes: Mapping[str, Route | None]
 ) -> list[str]:
-    found = [*_policy_warnings(scenario), *_name_warnings(scenario, world)]
+    route_s = max(scenario.duration_s or 0, *(route.duration_s for route in routes.values() if route))
+    found = [*_policy_warnings(scenario), *idle_keys(scenario, route_s), *_name_warnings(scenario, world)]
     if radius_m := scenario.world.planet_radius_m:
         for name, route in routes.items():
             if route and np.linalg.norm(route.samples["position"], axis=1).min() < 0.99 * radius_m:

@@ -14,6 +14,7 @@ Key = tuple[str, ...]
 ASSUMED = "assumed"
 LEAD_S = 2  # of travel, for which collision and AI must be there
 _LEAST_FULL_M = 10
+_ENGINE_BLOCK_RATIO = 0.25
 
 
 @dataclass
@@ -65,6 +66,27 @@ def plain_policy(
     )
 
 
+def _logged_layers(table: ObjectTable) -> list[str]:
+    """The grids that hold only HLOD, nearest first."""
+    with_actors = table.grid.names if table.grid else []
+    ranges = {
+        name: grid.range_m
+        for name, grid in table.logged_grids.items()
+        if name.startswith("HLOD") and name not in with_actors and grid.cell_size_m and grid.range_m
+    }
+    return sorted(ranges, key=ranges.__getitem__)
+
+
+def _add_layers(choices: Choices, grid: Key, width_m: float, layers: dict[str, LoggedGrid]) -> None:
+    for index, (name, layer) in enumerate(layers.items()):
+        factor = _power_of_two((layer.cell_size_m or 0) / width_m)
+        width_m *= factor
+        level = {"cell_factor": factor, "range_m": layer.range_m, "error_m": 4**index}
+        choices.set(
+            (*grid, "proxies", name), level, f"{ASSUMED}: its error; its cells and range are from the log"
+        )
+
+
 def unreal_policy(choices: Choices, table: ObjectTable, view_m: float) -> None:
     """The log's own grids, under the engine's default budgets."""
     preset = read_tree(shipped("policy")["world-partition"])
@@ -74,19 +96,29 @@ def unreal_policy(choices: Choices, table: ObjectTable, view_m: float) -> None:
         table.logged_cells or any(grid.cell_size_m for grid in table.logged_grids.values())
     )
     # The first takes the actors that name none. A later one that no actor names holds only HLOD.
-    named = [*table.logged_grids][:1] or ["MainGrid"]
+    layers = {name: table.logged_grids[name] for name in _logged_layers(table)}
+    named = [name for name in table.logged_grids if name not in layers][:1] or ["MainGrid"]
     for name in dict.fromkeys([*named, *(table.grid.names if table.grid else [])]):
         logged, grid = table.logged_grids.get(name, LoggedGrid()), ("policy", "grids", name)
         for key in ("cell_size_m", "range_m"):
             stated = getattr(logged, key)
             why = "from the log" if stated else f"{ASSUMED}: the log does not state it; see World Settings"
             choices.set((*grid, key), stated or template[key], why)
+        if any(logged.position):
+            choices.set((*grid, "position"), [*logged.position], "from the log")
         if in_cubes:
             choices.set((*grid, "space"), "volume", f"{ASSUMED}: as from Unreal 5.4, whose cells are cubes")
         else:
             choices.set((*grid, "placement"), "contain", f"{ASSUMED}: as up to Unreal 5.3")
         choices.set((*grid, "warmup_frames"), template["warmup_frames"])
-        _add_proxies(choices, grid, logged.range_m or template["range_m"], view_m)
+        if layers:
+            _add_layers(choices, grid, logged.cell_size_m or template["cell_size_m"], layers)
+        else:
+            _add_proxies(choices, grid, logged.range_m or template["range_m"], view_m)
     for key, value in preset.items():
         choices.set(("policy", key), value)
+    if any(grid.blocks for grid in table.logged_grids.values()):
+        choices.set(
+            ("policy", "budget", "block_ratio"), _ENGINE_BLOCK_RATIO, "the log says that slow loading blocks"
+        )
     choices.comments["policy", "budget"] = f"{ASSUMED}: the engine's default console variables"

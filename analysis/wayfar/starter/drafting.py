@@ -13,6 +13,7 @@ from wayfar.errors import InputError
 from wayfar.metrics import readable
 from wayfar.readers.text import read_text, some
 from wayfar.readers.unreal_log import is_log
+from wayfar.report.text import counted
 from wayfar.scenario.loading import Draft
 from wayfar.scenario.trees import Tree, merged, tree_of
 from wayfar.simulation.playing import Setup
@@ -72,10 +73,12 @@ def _found(setup: Setup, toured: bool) -> Iterator[str]:
     if table := setup.world.table:
         extent = " x ".join(readable(high - low) for low, high in zip(*setup.bounds, strict=True))
         yield (
-            f"{len(table.bytes):,} objects, {setup.partition.always_loaded:,} of them always loaded: "
+            f"{counted(len(table.bytes), 'object')}, {setup.partition.always_loaded:,} always loaded: "
             f"{readable(table.bytes.sum(dtype=float) / 1e6)} MB over {extent} m"
         )
-        if unused := [name for name in table.logged_grids if name not in setup.scenario.policy.grids]:
+        grids = setup.scenario.policy.grids
+        used = {*grids, *(name for grid in grids.values() for name in grid.proxies)}
+        if unused := [name for name in table.logged_grids if name not in used]:
             yield f"grids in the log that the policy leaves out: {some(unused)}"
     if route := setup.routes[next(iter(setup.routes))]:
         samples = route.samples
@@ -120,6 +123,10 @@ def draft_scenario(
     if table and spec and table.assumed_bytes:
         comment = f"{ASSUMED}, for objects with no bytes; costs_file or kinds can give real ones"
         choices.set(("world", "objects", "default_bytes"), spec.default_bytes, comment)
+
+    if table and table.frame:
+        comment = "the world's middle, kept so that adding an object at its edge moves no cell"
+        choices.set(("world", "objects", "center_deg"), [table.frame.lon, table.frame.lat], comment)
 
     camera = setup.routes[SOURCE]
     speed_m_s = setup.scenario.sources[SOURCE].speed_m_s or 0

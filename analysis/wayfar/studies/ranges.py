@@ -153,6 +153,9 @@ def searchable(draft: Draft, key: str, given: tuple[float, float] | list[Any]) -
     low, high = map(float, given)
     if not low < high < math.inf:
         raise InputError(f"--vary {key}: expected LOW to be below HIGH")
+    if parts[-1] == "cell_factor":
+        factors = [2**power for power in range(11) if low <= 2**power <= high]
+        return searchable(draft, key, factors or [low])
     # The schema turns a float into an int exactly where a key counts things.
     whole = isinstance(value_in(_valid_at(draft, key, [low, high]), key), int)
     if whole and not (low.is_integer() and high.is_integer()):

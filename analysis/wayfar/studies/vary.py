@@ -102,7 +102,8 @@ def points(axes: Axes, runs_each: int = 1) -> list[Point]:
 
     `runs_each` is the scenarios times the seeds, which count towards the limit.
     """
-    with naming(" x ".join(f"{key} ({len(values):,})" for key, values in axes.items()) or "--seeds"):
+    factors = [f"{key} ({len(values):,})" for key, values in axes.items()]
+    with naming(" x ".join(factors + [f"scenarios and --seeds ({runs_each:,})"] * (runs_each > 1))):
         refuse_too_many(runs_each * math.prod(map(len, axes.values())))
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
 

@@ -85,3 +85,14 @@ def test_json_names_what_was_written(out):
         "text": command("export", "radius", "--to", "unreal").stdout
     }
     assert said("report", out) == {"report": str(out / "report.html")}
+
+
+def test_a_new_run_removes_the_exports_of_the_last(out):
+    command("export", out, "--to", "csv")
+    wayfar.run(out.parent / "plain.toml", out)
+    assert not (out / "frames.csv").exists()
+
+
+def test_a_folder_with_no_run_is_refused(tmp_path):
+    with pytest.raises(InputError, match="expected a folder that holds one run's"):
+        command("export", tmp_path, "--to", "csv")

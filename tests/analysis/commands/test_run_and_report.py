@@ -1,4 +1,5 @@
 import csv
+import importlib.metadata
 import json
 
 import h5py
@@ -130,3 +131,7 @@ def test_report_refuses_a_folder_without_a_record_and_anothers_page(tmp_path):
     with pytest.raises(InputError, match="will not overwrite"):
         command("report", tmp_path)
     assert (tmp_path / "report.html").read_text() == "mine"
+
+
+def test_the_version():
+    assert command("--version").stdout == f"wayfar {importlib.metadata.version('wayfar')}\n"

@@ -68,6 +68,11 @@ def texts(plot, *changes):
         (above, {"world.objects": {"generate": "city", "size_m": 1000, "count": 300}}, "MB per km²"),
         (above, FRIEND, "other sources"),
         (above, PLANET, "longitude"),
+        (
+            last_map,
+            {"sources.player.legs.jump": {"kind": "teleport", "to": [30_000, 0, 2]}},
+            "Closer, from 10",
+        ),
         (last_map, PLANET, "altitude"),
         (last_map, VOLUME, "z (m)"),
         (cell_states, VOLUME, "z (km)"),

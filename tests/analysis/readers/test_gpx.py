@@ -84,3 +84,13 @@ def test_only_travel_within_segments_takes_time(files, segments):
     route = files.route(gpx(track(*(map(point, steps) for steps in segments))), speed_m_s=1)
     assert len(route.time_s) == sum(map(len, segments))
     assert route.time_s[-1] == pytest.approx(STEP_M * sum(abs(np.diff(steps)).sum() for steps in segments))
+
+
+def test_a_gap_in_a_short_track_and_a_jump_with_no_times(files):
+    assert files.route(gpx(track([point(0, 0), point(1, 10), point(1000, 7210)]))).time_s.tolist() == [
+        0,
+        10,
+        10,
+    ]
+    route = files.route(gpx(track([point(step) for step in (0, 1, 1000, 1001)])), speed_m_s=STEP_M)
+    assert route.time_s == pytest.approx([0, 1, 1, 2])

@@ -177,3 +177,29 @@ def test_every_double_and_name_comes_back(files, rows, marks, newline):
     table = files.objects(newline.join(delimiter.join(line) for line in lines))
     assert np.hstack([table.low, table.high]).tolist() == boxes
     assert files.texts(table.name) == [name for name, _ in rows]
+
+
+def test_a_header_written_as_a_comment(files):
+    assert files.objects("# x y z size\n10 20 1 2\n").high.tolist() == [[11, 21, 2]]
+    assert files.objects("# x y z size\n1 10 20 1 2\n").high.tolist() == [[11, 21, 2]]
+    with pytest.raises(InputError, match="line 1: this header has more words"):
+        files.objects("long name x y z\na 10 20 1\n")
+
+
+def test_a_unit_on_only_some_lengths_is_warned_of(files):
+    text = "X (cm),Y (cm),size\n100,200,300\n"
+    files.objects(text)
+    assert files.noted("'X (cm)' states a unit, but 'size' none; assumed m")
+    files.objects(text, unit="cm")
+    assert not files.noted("states a unit")
+
+
+def test_a_note_on_what_is_lacking_names_the_unread_columns(files):
+    files.objects("x,y,width,weight_kb\n1,2,3,4\n")
+    assert [note.rpartition(": ")[2] for note in files.notes] == ["'width', 'weight_kb'"] * 2
+
+
+def test_center_deg_is_where_x_and_y_start(files):
+    assert files.objects("lon,lat,size\n10,50,0\n11,51,0\n", center_deg=(10, 50)).low[0].tolist() == [0, 0, 0]
+    with pytest.raises(InputError, match="center_deg does not apply"):
+        files.objects("x,y\n1,2\n", center_deg=(10, 50))

@@ -119,3 +119,23 @@ def test_every_sample_reaches_its_source_exactly(files, samples):
     for source, route in zip("abc", routes.values(), strict=True):
         expected = [(t, x) for t, x, owner in samples if owner == source]
         assert list(zip(route.time_s, route.position[:, 0], strict=True)) == expected
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ("23:59:59", "00:00:00.5"),
+        ("14.03.2024 12:59:55,5", "14.03.2024 12:59:57,0"),
+        ("2024.03.14-12.59.59:000", "2024.03.14-13.00.00:500"),
+    ],
+)
+def test_more_spellings_of_time(files, times):
+    assert files.route("t;x;y\n{};0;0\n{};1;0\n".format(*times)).time_s.tolist() == [0, 1.5]
+
+
+def test_sources_under_another_header_are_warned_of(files):
+    rows = "".join(f"{t},{t},0,a\n{t},{t},500,b\n" for t in range(4))
+    files.route(f"t,x,y,player\n{rows}")
+    assert files.noted("4 of 8 rows repeat a time") and files.noted("'player'")
+    files.routes(f"t,x,y,source\n{rows}", name="a")
+    assert files.notes == ["input.txt: left out the source b, for want of a table under [sources]"]

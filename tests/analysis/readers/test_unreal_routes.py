@@ -91,3 +91,7 @@ def test_bookmarks_are_passed_at_the_speed(files, points):
     assert np.diff(route.time_s) == pytest.approx(
         np.linalg.norm(np.diff(points, axis=0), axis=1) / 400, abs=1e-9
     )
+
+
+def test_the_engines_reply_is_no_bookmark(files):
+    assert len(files.route("BugItGo 0 0 2\nLog: BugItGo to: X=0 Y=0 Z=2\nBugItGo 100 0 2\n").time_s) == 2

@@ -5,7 +5,7 @@ import tomllib
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from running import PLAIN, draft, summary
+from running import PLAIN, draft, prepared, summary
 
 import wayfar
 from wayfar.errors import InputError
@@ -224,3 +224,43 @@ def test_any_values_either_run_or_are_refused_by_name(change):
         assert "the run stopped" not in str(error)
     else:
         assert all(math.isfinite(value) for value in result.values() if not isinstance(value, dict))
+
+
+def test_a_new_origin_of_a_world_or_route_replaces_the_inherited_one(tmp_path):
+    own = write(tmp_path / "own.toml", 'extends = "wilderness"\nworld.objects.file = "town.csv"')
+    scenario = wayfar.load(own, {"sources.player.file": "drive.csv"})
+    assert scenario.world.objects.generate is None and not scenario.sources["player"].legs
+    assert wayfar.load(own, {"world.objects.generate": "city"}).world.objects.file is None
+    with pytest.raises(InputError, match="path has no effect with file"):
+        wayfar.load(own, {"sources.player": {"file": "drive.csv", "path": [[0, 0]]}})
+
+
+def test_a_misspelt_table_gets_the_nearest_name():
+    with pytest.raises(InputError, match="did you mean main for mian"):
+        draft(PLAIN, {"policy.grids.mian.range_m": 300}).resolve()
+
+
+@pytest.mark.parametrize(
+    ("idle", "needed"),
+    [
+        ({"policy.budget.activate_batch": 4}, {"policy.budget.activate_ms": 1}),
+        ({"policy.budget.deactivate_batch": 4}, {"policy.budget.deactivate_ms": 1}),
+        ({"policy.origin.quantum_m": 64}, {"policy.origin.threshold_m": 64}),
+        ({"policy.sources.default.lod_threshold_m": 64}, {"policy.sources.default.lod_falloff": 2}),
+        ({"world.parts.grass.pooled_bytes": 64}, {"world.parts.grass.pool_size": 4}),
+        ({"actions.late.at_s": 50, "actions.late.kind": "reset"}, {"duration_s": 60}),
+        ({"platform.stages.reed.lanes": 2}, {"platform.stages.reed.fixed_ms": 1}),
+    ],
+)
+def test_a_key_that_lacks_what_it_needs_is_warned_of(idle, needed):
+    (note,) = prepared(PLAIN, idle).notes
+    assert note.startswith(f"warning: {next(iter(idle))}: it ")
+    assert not prepared(PLAIN, idle, needed).notes
+
+
+def test_a_timer_works_alone():
+    timer = {"policy.sources.default.update_interval_s": 3}
+    assert summary(PLAIN, timer) == summary(
+        PLAIN, timer, {"policy.sources.default.update_distance_m": math.inf}
+    )
+    assert summary(PLAIN, timer) != summary(PLAIN)

@@ -1,3 +1,4 @@
+import errno
 import re
 import shlex
 import tomllib
@@ -165,13 +166,63 @@ def test_a_logs_grids_are_those_that_hold_actors():
     for number, grid in enumerate(["None", "Props"]):
         log += f" |- Guid:{number:032X} NativeClass:/Script/Engine.Actor Name:A{number} SpatiallyLoaded:1 "
         log += f"Bounds:{box} RuntimeGrid:{grid}\n"
-    for grid, size in {"MainGrid": 12800, "HLOD0": 51200, "Props": 3200}.items():
+    for grid, size in {"MainGrid": 12800, "HLOD0": 51200, "Props": 3200, "Empty": 800}.items():
         log += f"Map - Runtime Spatial Hash - Streaming Grid - {grid}\n"
         log += f" Cell Size: {size}\n Loading Range: {2 * size}.00\n"
+        log += " Origin: X=6400.000 Y=0.000 Z=0.000\nBlock Slow Loading: Yes\n" * (grid == "MainGrid")
     Path("map.log").write_text(log)
-    assert "leaves out: HLOD0" in wayfar("init", world="map.log").out
+    assert "leaves out: Empty\n" in wayfar("init", world="map.log").out
     grids = written()["policy"]["grids"]
     assert {name: (grid["cell_size_m"], grid["range_m"]) for name, grid in grids.items()} == {
         "MainGrid": (128, 256),
         "Props": (32, 64),
     }
+    assert grids["MainGrid"]["proxies"] == {"HLOD0": {"cell_factor": 4, "range_m": 1024, "error_m": 1}}
+    assert grids["Props"]["proxies"]["HLOD0"]["cell_factor"] == 16
+    assert grids["MainGrid"]["position"] == [64, 0, 0] and "position" not in grids["Props"]
+    assert written()["policy"]["budget"]["block_ratio"] == 0.25
+
+
+def test_a_hash_sets_cell_size_comes_from_its_cells_bounds():
+    box = "IsValid=true, Min=(X=0.000 Y=0.000 Z=0.000), Max=(X={0}.000 Y={0}.000 Z={0}.000)"
+    actor = f"Guid:{1:032X} NativeClass:Actor Name:A SpatiallyLoaded:true RuntimeBounds:{box.format(9000)}"
+    Path("map.log").write_text(
+        f"Container: /Game/Map\nActorDescs:\n{actor}\nMap - Runtime Hash Set\n"
+        f"Content of Cell Map_Main_L1_X0_Y0_Z0 (1)\nCell Bounds: {box.format(12800)}\nPersistentLevel.A\n"
+    )
+    wayfar("init", world="map.log")
+    assert written()["policy"]["grids"]["Main"]["cell_size_m"] == 64
+    assert wayfar("inspect", "scenario.toml", "--json").json["unreal_cells"]["same"] == 1
+
+
+def test_a_log_that_ends_among_its_actors_is_warned_of():
+    box = "IsValid=true, Min=(X=0 Y=0 Z=0), Max=(X=900 Y=900 Z=900)"
+    Path("map.log").write_text(
+        f"ActorDescs:\nGuid:1 NativeClass:Actor Name:A SpatiallyLoaded:1 Bounds:{box}\n"
+    )
+    assert "may be cut short" in wayfar("init", world="map.log").err
+
+
+def test_a_geographic_world_keeps_its_cells_when_its_edge_moves():
+    rows = [(10 + index / 1000, 50, 20) for index in range(20)]
+    wayfar("init", world=write("town.csv", "lon,lat,size", rows))
+    wayfar("inspect", "scenario.toml", cells="before.csv")
+    write("town.csv", "lon,lat,size", [*rows, (10.1, 50, 1)])
+    wayfar("inspect", "scenario.toml", cells="after.csv")
+    assert Path("after.csv").read_text().startswith(Path("before.csv").read_text())
+
+
+def test_a_world_a_hundred_times_too_small_is_warned_of():
+    assert "world.objects: its units look 100 times too small" in wayfar("init", world=town(scale=0.01)).err
+
+
+def test_a_failed_write_leaves_no_scenario(monkeypatch):
+    def fill_the_disk(path, content):
+        with path.open("wb") as file:
+            file.write(content[:200])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    world = town()
+    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
+    assert "No space" in wayfar("init", world=world, status=2).err
+    assert [path.name for path in Path().iterdir()] == [world]

@@ -6,7 +6,7 @@ import pytest
 import wayfar as api
 from wayfar.export.unreal import inexpressible
 from wayfar.scenario.loading import Draft
-from wayfar.studies.ranges import default_ranges
+from wayfar.studies.ranges import default_ranges, searchable
 from wayfar.studies.runner import Runner
 from wayfar.studies.scrutiny import check_winner
 from wayfar.studies.tune import tune
@@ -155,3 +155,8 @@ def test_refusals(town, wayfar, options, message):
     done = wayfar(f"tune town.toml --minimize pops {options}")
     assert done.status == 2
     assert message in done.err
+
+
+def test_a_cell_factor_is_searched_in_doublings():
+    key = "policy.grids.main.proxies.near.cell_factor"
+    assert searchable(Draft.read("city"), key, (1, 6)).values == [1, 2, 4]

@@ -51,7 +51,9 @@ def test_points_are_every_combination():
 
 def test_scenarios_and_seeds_count_towards_the_limit():
     axes = parse_vary(["a=1..100:1", "b=1..100:1"])
-    with pytest.raises(InputError, match=r"a \(100\) x b \(100\): that makes 110,000 runs"):
+    with pytest.raises(
+        InputError, match=r"a \(100\) x b \(100\) x scenarios and --seeds \(11\): that makes 110,000 runs"
+    ):
         points(axes, 11)
 
 
