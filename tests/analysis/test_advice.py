@@ -70,12 +70,17 @@ def test_a_step_that_no_budget_splits_is_named_and_gets_no_key():
     assert not advice.settings
 
 
-def test_a_range_that_just_suffices_is_widened_for_objects_that_overhang():
-    changes = {"policy.grids.main.range_m": 110, "view.tolerance_px": 1, "world.objects.count": 100_000}
-    run = recorded(NEAR_SIGHTED, CITY, changes)
-    advice = advise(run)[0]
+def test_a_range_that_just_suffices_is_widened_for_objects_that_overhang(tmp_path):
+    # A wall in the cell from x = 500, which sticks out 40 m towards the camera.
+    (tmp_path / "wall.csv").write_text("x,y,size\n505,50,90\n")
+    wall = {
+        "world.objects.file": tmp_path / "wall.csv",
+        "policy.grids.main.range_m": 110,
+        "sources.player.speed_m_s": 20,
+    }
+    advice = advise(recorded(NEAR_SIGHTED, wall))[0]
     assert "overhang" in advice.finding
-    assert follow(advice, PLAIN, NEAR_SIGHTED, CITY, changes)["missing_object_s"] == 0
+    assert follow(advice, PLAIN, NEAR_SIGHTED, wall)["missing_object_s"] == 0
 
 
 def test_a_failed_gate_goes_first():

@@ -51,9 +51,9 @@ def _add_other_routes(panel: Panel, run: Recorded, project: Projection, wrap: fl
     # Time stands still over a teleport, and starts again with the next source.
     gaps = np.flatnonzero(np.diff(run.record.routes["route_s"]) <= 0) + 1
     lines = _unwrapped(np.insert(points, gaps, np.nan, axis=0), wrap)
-    panel.add([*lines.T], f'lines linewidth 1.4 linecolor rgb "{style.PURPLE}"', "other sources")
+    panel.add([*lines.T], f'lines linewidth 1.4 linecolor rgb "{style.PURPLE}"')
     starts = np.unique(run.record.routes["source"], return_index=True)[1]
-    panel.add([*points[starts].T], f"points {style.dots(style.PURPLE, 5, 0.7)}")
+    panel.add([*points[starts].T], f"points {style.dots(style.PURPLE, 5, 0.7)}", "other sources")
 
 
 def _add_route(panel: Panel, run: Recorded, project: Projection, wrap: float = np.inf) -> None:
@@ -146,7 +146,7 @@ def _close_ups(run: Recorded, unit: str) -> list[Figure]:
     jumps = np.unique(run.events["frame"][run.history.of("teleport")])
     stretches = [frames for frames in np.split(np.arange(len(run.time_s)), jumps) if len(frames)]
     reach_m = min(
-        max(levels[0].range_m + levels[0].width_m for levels in run.levels.values()),
+        max(1.5 * levels[0].range_m + 2 * levels[0].width_m for levels in run.levels.values()),
         run.scenario.view.distance_m,
     )
     figures: list[Figure] = []
