@@ -2,12 +2,16 @@
 
 #include "scheduler/order.h"
 
+// Sparse, since each wrong node in a chain is a cache miss.
+enum { BUCKETS_PER_NODE = 4 };
+
+// Cells come and go in fours, which so share a cache line here.
 static node **bucket_of(const wf_streamer *s, wf_cell cell) {
     uint64_t kind = (uint64_t)cell.grid << 16 | (uint64_t)cell.level << 8 | cell.promotion;
-    uint64_t hash = (uint64_t)cell.x * UINT64_C(0x9e3779b97f4a7c15) +
-                    (uint64_t)cell.y * UINT64_C(0xc2b2ae3d27d4eb4f) +
+    uint64_t x = (uint64_t)cell.x, y = (uint64_t)cell.y;
+    uint64_t hash = (x >> 1) * UINT64_C(0x9e3779b97f4a7c15) + (y >> 1) * UINT64_C(0xc2b2ae3d27d4eb4f) +
                     (uint64_t)cell.z * UINT64_C(0x165667b19e3779f9) + kind * UINT64_C(0xd6e8feb86659fd93);
-    return &s->buckets[(hash >> 32) & (uint64_t)(s->bucket_count - 1)];
+    return &s->buckets[(hash >> 32 << 2 | (y & 1) << 1 | (x & 1)) & (uint64_t)(s->bucket_count - 1)];
 }
 
 node *wfi_cell_find(const wf_streamer *s, wf_cell cell) {
@@ -28,9 +32,9 @@ static void add_to_bucket(wf_streamer *s, node *n) {
 
 static bool grow_tables(wf_streamer *s, int32_t nodes) {
     int32_t count = 0;
-    node **buckets = wfi_grow(&s->heap, NULL, &count, nodes, sizeof(node *));
+    node **buckets = wfi_grow(&s->heap, NULL, &count, nodes * BUCKETS_PER_NODE, sizeof(node *));
     if (!buckets) return false;
-    if (!wfi_orders_reserve(s, count)) {
+    if (!wfi_orders_reserve(s, count / BUCKETS_PER_NODE)) {
         wfi_release(&s->heap, buckets, (size_t)count * sizeof(node *));
         return false;
     }
@@ -43,7 +47,8 @@ static bool grow_tables(wf_streamer *s, int32_t nodes) {
 
 bool wfi_cells_reserve(wf_streamer *s, const grid *g, int32_t count) {
     int32_t added = count * g->def.level_count;
-    if (s->nodes.used + added > s->bucket_count && !grow_tables(s, s->nodes.used + added)) return false;
+    if (s->nodes.used + added > s->bucket_count / BUCKETS_PER_NODE && !grow_tables(s, s->nodes.used + added))
+        return false;
     return pool_reserve(&s->heap, &s->nodes, added);
 }
 

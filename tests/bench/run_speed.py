@@ -7,6 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -122,9 +124,15 @@ def larger_world(folder):
     frame_s, setup_s, peak = [], [], []
     for change in ({}, tenfold):
         scenario = wayfar.load("city", change)
-        setup_s.append(best_s(lambda scenario=scenario: Simulator().prepare(scenario), 2))
         setup = Simulator().prepare(scenario)
-        frame_s.append(best_s(lambda setup=setup: play(setup)) / play(setup)["frames"])
+        # A run of one frame is the part of set-up that each run repeats.
+        start_s = best_s(
+            partial(
+                play, replace(setup, duration_s=0, scenario=scenario.model_copy(update={"start": "cold"}))
+            )
+        )
+        setup_s.append(best_s(lambda scenario=scenario: Simulator().prepare(scenario), 2) + start_s)
+        frame_s.append((best_s(partial(play, setup)) - start_s) / play(setup)["frames"])
         peak.append(
             command(
                 "run",

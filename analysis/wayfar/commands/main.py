@@ -1,5 +1,6 @@
 """The `wayfar` command's entry, and its exit statuses."""
 
+import os
 import sys
 
 from wayfar.commands.console import tell
@@ -8,6 +9,8 @@ from wayfar.errors import InputError
 
 
 def main() -> None:
+    # Nothing here multiplies large matrices, and idle BLAS threads spin on the workers' cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         with stopping_at_ctrl_c():
             from wayfar.commands.app import app  # here, as Ctrl-C may come during the import

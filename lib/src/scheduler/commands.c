@@ -136,6 +136,7 @@ bool wf_next(wf_streamer *s, wf_command *command) {
             continue;
         }
         if (next_deactivation(s, command)) return true;
+        if (!s->queued.count && !s->starved.count) return false;
         if (!wfi_request_next(s) && !s->cover_due) return next_decided(s, command);
     }
 }

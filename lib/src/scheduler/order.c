@@ -1,6 +1,6 @@
 #include "scheduler/order.h"
 
-enum { ORDERS = 4 };
+enum { ORDERS = 4, FEW = 24 };
 
 static order *order_at(wf_streamer *s, int index) {
     order *all[ORDERS] = {&s->load_order, &s->activation_order, &s->victims, &s->scratch};
@@ -55,10 +55,22 @@ void wfi_order_pop(order *o) {
     o->entries[o->count] = first;
 }
 
+static void insertion_sort(entry *entries, int32_t count) {
+    for (int32_t i = 1; i < count; i++) {
+        entry moving = entries[i];
+        int32_t at = i;
+        for (; at > 0 && goes_before(&moving, &entries[at - 1]); at--) entries[at] = entries[at - 1];
+        entries[at] = moving;
+    }
+}
+
 // A heapsort, since qsort may allocate.
 void wfi_order_sort(order *o) {
     int32_t count = o->count;
-    if (count < 2) return;
+    if (count <= FEW) {
+        insertion_sort(o->entries, count);
+        return;
+    }
     wfi_order_heapify(o);
     while (o->count > 1) wfi_order_pop(o);
     o->count = count;

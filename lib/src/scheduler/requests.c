@@ -53,7 +53,6 @@ static bool has_best(wf_streamer *s) {
 bool wfi_request_next(wf_streamer *s) {
     const wf_budget *budget = &s->def.budget;
     order *o = &s->load_order;
-    if (!s->queued.count && !s->starved.count) return false;
     if (s->loading.count >= budget->max_loads || s->use.starts >= budget->starts_per_frame) return false;
     while (has_best(s)) {
         entry best = o->entries[0];
