@@ -131,7 +131,7 @@ def larger_world(folder):
                 play, replace(setup, duration_s=0, scenario=scenario.model_copy(update={"start": "cold"}))
             )
         )
-        setup_s.append(best_s(lambda scenario=scenario: Simulator().prepare(scenario), 2) + start_s)
+        setup_s.append(best_s(lambda scenario=scenario: Simulator().prepare(scenario), 4) + start_s)
         frame_s.append((best_s(partial(play, setup)) - start_s) / play(setup)["frames"])
         peak.append(
             command(
@@ -177,7 +177,10 @@ def sweeping(folder):
     }
     flags = [f"--vary={grid}.{key}={','.join(map(str, values))}" for key, values in varied.items()]
     wall_s = {
-        jobs: command("sweep", "city", *flags, "--jobs", jobs, "--out", folder / f"sweep-{jobs}")[0]
+        jobs: min(
+            command("sweep", "city", *flags, "--jobs", jobs, "--out", folder / f"sweep-{jobs}-{repeat}")[0]
+            for repeat in range(2)
+        )
         for jobs in (1, 2)
     }
     report(

@@ -174,6 +174,7 @@ static void doze(wf_streamer *s, source *from) {
             wheel_add(w, due, room_m + p->slack_m);
             dozed++;
         } else {
+            if (p->node) prefetch(p->node, sizeof(node));
             due->next = awake;
             awake = due;
         }

@@ -17,6 +17,16 @@ void wfi_release(heap *h, void *memory, size_t bytes);
 // changed.
 void *wfi_grow(heap *h, void *items, int32_t *capacity, int32_t wanted, size_t item_bytes);
 
+// Asks for all of an item's cache lines together, where using it would miss them one by one.
+static inline void prefetch(const void *item, size_t bytes) {
+#ifdef __GNUC__
+    for (size_t at = 0; at < bytes; at += 64) __builtin_prefetch((const char *)item + at);
+#else
+    (void)item;
+    (void)bytes;
+#endif
+}
+
 // The first member of every pooled item. The generation is odd while the item is in use.
 typedef struct slot {
     uint32_t index, generation;
