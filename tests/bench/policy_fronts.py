@@ -1,4 +1,4 @@
-"""Each preset's front on the demo city, drawn into docs/images, and an ablation of `adaptive`."""
+"""Each preset's front on the demo city, drawn into docs/images, and ablations of `adaptive`."""
 
 import math
 from itertools import product
@@ -88,6 +88,21 @@ def ablate():
         print(f"| {idea} | {' | '.join(cells)} |", flush=True)
 
 
+def price_cells():
+    """What keeps `adaptive` from the floor: on storage that is never late, with and without cell overhead."""
+    fixed = {"platform.preset": "nvme", "policy.budget.max_loads": 32}
+    fixed |= {"platform.main": {"activate_cell_ms": 0, "active_cell_ms": 0}}
+    fixed |= {"policy.adaptive": {"margin_m": 2, "lookahead_s": 0}}
+    for overhead, cell_m in product((0, 64_000), (40, 16, 8)):
+        cells = {f"policy.grids.{grid}.cell_size_m": cell_m for grid in GRIDS}
+        result = summary("adaptive", fixed | cells | {"platform.cell_overhead_bytes": overhead})
+        print(
+            f"{cell_m} m cells of {overhead:,} bytes each: {result['peak_memory_mb']:.0f} MB, "
+            f"{readable(result['missing_object_s'])} missing"
+        )
+
+
 if __name__ == "__main__":
+    price_cells()
     ablate()
     draw_fronts()

@@ -9,6 +9,7 @@ that they take. `Panel.set` and the `style` of `Panel.add` are gnuplot's own lan
 """
 
 import math
+import re
 import subprocess
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -185,8 +186,13 @@ class Drawing:
     svg: str
 
 
+# gnuplot leaves one at each change of style, which makes a heat map several times larger.
+_EMPTY_GROUP = re.compile(r'<g fill="none"[^<>]*>\s*</g>\s*')
+
+
 def render(figure: Figure) -> Drawing:
-    return Drawing(figure.name, figure.title, figure.caption, run_gnuplot(figure.script()).decode())
+    svg = _EMPTY_GROUP.sub("", run_gnuplot(figure.script()).decode())
+    return Drawing(figure.name, figure.title, figure.caption, svg)
 
 
 def draw(figures: Iterable[Figure], folder: Path) -> list[Drawing]:

@@ -85,9 +85,9 @@ def heat_maps(name: str, title: str, keys: Sequence[str], designs: Sequence[Desi
             for axis, key in zip(axes, keys, strict=False)
         )
         means = np.array([np.nan if design.failed else design.mean(metric) for design in members])
-        heat, half, ran = (scale(means) - low) / ((high - low) or 1), np.full(len(x), 0.5), ~np.isnan(means)
+        heat, half, ran = (scale(means) - low) / ((high - low) or 1), np.full(len(x), 0.48), ~np.isnan(means)
         cells = [column[ran] for column in (x, y, half, half, heat)]
-        panel.add(cells, 'boxxyerror fillstyle solid border linecolor rgb "#ffffff" linecolor palette')
+        panel.add(cells, "boxxyerror fillstyle solid noborder linecolor palette")
         _mark(panel, x, y, members, numbered)
         for at in np.flatnonzero(ran & numbered):
             ink = "#ffffff" if heat[at] > 0.7 else style.INK

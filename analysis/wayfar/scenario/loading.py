@@ -59,13 +59,12 @@ def input_paths(tree: Tree) -> Iterator[tuple[Tree, str]]:
 
 def _overridden(under: Tree, over: Tree) -> Tree:
     """A key that chooses where a world or a route comes from also removes the earlier choice."""
-    under = copy.deepcopy(under)
-    earlier = _input_tables(under)
     for (model, name), table in _input_tables(over).items():
-        before = earlier.get((model, name), {})
-        for choice in [key for key in model.displaces if table.get(key) and not before.get(key)]:
-            for key in model.displaces[choice]:
-                before.pop(key, None)
+        for choice in filter(table.get, model.displaces):
+            under = copy.deepcopy(under)
+            if not (before := _input_tables(under).get((model, name), {})).get(choice):
+                for key in model.displaces[choice]:
+                    before.pop(key, None)
     return merged(under, over)
 
 
@@ -77,8 +76,7 @@ def _located(kind: str, key: str, name: Any, folder: Path, origin: object) -> Pa
 
 
 def _anchored(tree: Tree, folder: Path, origin: object) -> Tree:
-    """Makes every path absolute, since it is relative to the file that names it."""
-    tree = copy.deepcopy(tree)
+    """Makes every path absolute, since it is relative to the file that names it. Changes `tree`."""
     for table, key in input_paths(tree):
         table[key] = os.path.normpath(folder.absolute() / table[key])
     for section in _SECTIONS:
@@ -88,9 +86,9 @@ def _anchored(tree: Tree, folder: Path, origin: object) -> Tree:
 
 
 def _refuse_loop(path: Path, chain: tuple[Path, ...]) -> tuple[Path, ...]:
-    if path.resolve() in chain:
+    if any(map(path.samefile, chain)):
         raise InputError(f"{path}: it builds on itself, through extends or preset")
-    return (*chain, path.resolve())
+    return (*chain, path)
 
 
 def _read_scenario(path: Path, chain: tuple[Path, ...] = ()) -> Tree:
