@@ -79,8 +79,9 @@ def test_refusals(files, text, keys, message):
 
 
 @settings(deadline=None, max_examples=30)
-@given(st.lists(st.lists(st.integers(0, 1000), min_size=1, max_size=4), min_size=1, max_size=4))
+@given(st.lists(st.lists(st.integers(0, 179), min_size=1, max_size=4), min_size=1, max_size=4))
 def test_only_travel_within_segments_takes_time(files, segments):
+    # No step reaches the 2 km from which it could be a jump.
     route = files.route(gpx(track(*(map(point, steps) for steps in segments))), speed_m_s=1)
     assert len(route.time_s) == sum(map(len, segments))
     assert route.time_s[-1] == pytest.approx(STEP_M * sum(abs(np.diff(steps)).sum() for steps in segments))
