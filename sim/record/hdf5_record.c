@@ -5,7 +5,7 @@
 #include <hdf5.h>
 #include <string.h>
 
-enum { CHUNK_ROWS = 4096, MAX_COLUMNS = 64 };
+enum { CHUNK_ROWS = 4096, MAX_COLUMNS = 64, WIDEST_BYTES = 8 };
 
 typedef struct table {
     const sim_layout *layout;
@@ -17,7 +17,7 @@ typedef struct table {
 struct sim_record {
     hid_t file, event_kind;
     table tables[SIM_TABLES];
-    char column[CHUNK_ROWS * sizeof(double)];
+    char column[CHUNK_ROWS * WIDEST_BYTES];
     bool failed;
 };
 
@@ -85,9 +85,10 @@ static void flush(sim_record *record, table *t) {
     if (t->buffered) H5Sselect_hyperslab(stored, H5S_SELECT_SET, &t->written, NULL, &t->buffered, NULL);
     for (int32_t i = 0; i < t->layout->column_count && t->buffered && !record->failed; i++) {
         const sim_column *column = &t->layout->columns[i];
+        // Always a whole word, which takes no call. The next row overwrites what is too much.
         for (size_t row = 0; row < t->buffered; row++)
             memcpy(record->column + row * column->bytes,
-                   t->rows + row * t->layout->row_bytes + column->offset, column->bytes);
+                   t->rows + row * t->layout->row_bytes + column->offset, WIDEST_BYTES);
         check(record, H5Dset_extent(t->datasets[i], &total));
         check(record,
               H5Dwrite(t->datasets[i], type_of(record, column), memory, stored, H5P_DEFAULT, record->column));
@@ -119,7 +120,8 @@ sim_record *sim_record_create(const char *path) {
         H5Tenum_insert(record->event_kind, sim_event_name(kind), &kind);
     for (int id = 0; id < SIM_TABLES; id++) {
         record->tables[id].layout = sim_table_layout((sim_table_id)id);
-        record->tables[id].rows = sim_zeroed(CHUNK_ROWS, record->tables[id].layout->row_bytes);
+        // With a spare row, for the last word that is read.
+        record->tables[id].rows = sim_zeroed(CHUNK_ROWS + 1, record->tables[id].layout->row_bytes);
     }
     return record;
 }

@@ -117,7 +117,9 @@ def _world_facts(world: BuiltWorld, pops: Columns) -> dict[str, Any]:
 
 def _add_table(file: Any, table: str, columns: Columns) -> None:
     for name, values in columns.items():
-        dataset = file.create_dataset(f"{table}/{name}", data=values, compression=1, track_times=False)
+        dataset = file.create_dataset(
+            f"{table}/{name}", data=values, compression=1, shuffle=True, track_times=False
+        )
         suffix = name.rpartition("_")[2]
         dataset.attrs["unit"] = _UNITS.get(suffix, suffix)
 
