@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from wayfar.plots import style
 from wayfar.plots.gnuplot import Figure
+from wayfar.plots.series import round_up
 
 _MOST_ACROSS, _ROUTE_POINTS = 128, 2000
 
@@ -28,14 +29,20 @@ def cell_map(cells: NDArray[Any], route: NDArray[Any], worst: Sequence[float]) -
     each = "is a cell" if merged == 1 else f"shows the heaviest of {merged} x {merged} cells"
     caption = (
         f"Each square {each} of {width_m:.4g} m; cells of other widths are left out. "
-        "The blue line is the first route, and the ring is the worst place to stand."
+        "The blue line is the first route, and the white dot is the worst place to stand."
     )
     figure = Figure("cell_map", "Cells from above", caption, columns=2, panel_height=390, legend_width=84)
     half = extent.max() / 2 + side
     ranges = (
         f"{axis}range [{at - half}:{at + half}]" for axis, at in zip("xy", low + extent / 2, strict=True)
     )
-    settings = [*ranges, "size ratio -1", f"palette {style.HEAT}", "grid noytics"]
+    settings = [
+        *ranges,
+        "size ratio -1",
+        f"palette {style.HEAT}",
+        "grid noytics",
+        f"xtics {round_up(half / 2.5, 1)}",
+    ]
     route = route[np.unique(np.linspace(0, len(route) - 1, _ROUTE_POINTS).astype(int))]
     for title, values in (("MB", cells["bytes"] / 1e6), ("objects", cells["objects"])):
         most = np.zeros(len(squares))
@@ -45,6 +52,6 @@ def cell_map(cells: NDArray[Any], route: NDArray[Any], worst: Sequence[float]) -
         radius = np.full(len(x), side / 2)
         panel.add([x, y, radius, radius, most], "boxxyerror fillstyle solid noborder fillcolor palette")
         panel.add([route[:, 0], route[:, 1]], f'lines linewidth 1.5 linecolor rgb "{style.BLUE}"')
-        panel.points([worst[0]], [worst[1]], color="#ffffff", look="pt 6 ps 1.6 lw 5")
-        panel.points([worst[0]], [worst[1]], color=style.INK, look="pt 6 ps 1.6 lw 2")
+        panel.points([worst[0]], [worst[1]], color="#ffffff", look="pt 7 ps 1.1")
+        panel.points([worst[0]], [worst[1]], color=style.INK, look="pt 6 ps 1.1")
     return figure

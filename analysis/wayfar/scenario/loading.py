@@ -59,12 +59,18 @@ def input_paths(tree: Tree) -> Iterator[tuple[Tree, str]]:
 
 def _overridden(under: Tree, over: Tree) -> Tree:
     """A key that chooses where a world or a route comes from also removes the earlier choice."""
-    for (model, name), table in _input_tables(over).items():
-        for choice in filter(table.get, model.displaces):
-            under = copy.deepcopy(under)
-            if not (before := _input_tables(under).get((model, name), {})).get(choice):
-                for key in model.displaces[choice]:
-                    before.pop(key, None)
+    earlier = _input_tables(under)
+    displaced = [
+        ((model, name), key)
+        for (model, name), table in _input_tables(over).items()
+        for choice, keys in model.displaces.items()
+        if table.get(choice) and not earlier.get((model, name), {}).get(choice)
+        for key in keys
+    ]
+    if displaced:
+        earlier = _input_tables(under := copy.deepcopy(under))
+    for place, key in displaced:
+        earlier.get(place, {}).pop(key, None)
     return merged(under, over)
 
 

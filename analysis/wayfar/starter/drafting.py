@@ -126,7 +126,11 @@ def draft_scenario(
 
     if table and table.frame:
         comment = "the world's middle, kept so that adding an object at its edge moves no cell"
-        choices.set(("world", "objects", "center_deg"), [table.frame.lon, table.frame.lat], comment)
+        choices.set(
+            ("world", "objects", "center_deg"),
+            [round(table.frame.lon, 7), round(table.frame.lat, 7)],
+            comment,
+        )
 
     camera = setup.routes[SOURCE]
     speed_m_s = setup.scenario.sources[SOURCE].speed_m_s or 0
