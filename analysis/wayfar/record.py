@@ -78,7 +78,8 @@ def _opened(path: Path) -> Iterator[Any]:
 def editing(path: Path) -> Iterator[Any]:
     """An HDF5 file, new or not. It is changed in memory, since h5py crashes when it finds the disk full."""
     image = io.BytesIO(path.read_bytes() if path.exists() else b"")
-    with h5py.File(image, "r+" if path.exists() else "w") as file:
+    # With no cache, where a chunk lands does not depend on when Python lets go of its dataset.
+    with h5py.File(image, "r+" if path.exists() else "w", rdcc_nbytes=0) as file:
         yield file
     path.write_bytes(image.getbuffer())
 

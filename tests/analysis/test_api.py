@@ -1,4 +1,5 @@
 import json
+from collections import deque
 
 import h5py
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from running import CASES
 
 import wayfar
+from wayfar.record import editing
 from wayfar.schema.platform import MainThread, Stage
 from wayfar.simulation.structs import fields
 
@@ -43,3 +45,13 @@ def test_a_field_that_c_or_the_schema_lacks_is_caught():
         fields("sim_stage", Stage())
     with pytest.raises(TypeError, match=r"differ in \['lanes'\]"):
         fields("sim_stage", Stage(), ["common", "lanes"])
+
+
+def test_a_files_bytes_do_not_depend_on_when_python_lets_go_of_a_dataset(tmp_path):
+    def written(name, kept):
+        with editing(tmp_path / name) as file:
+            for column in "xyz":
+                kept.append(file.create_dataset(column, data=range(5000), compression=1, track_times=False))
+        return (tmp_path / name).read_bytes()
+
+    assert written("held.h5", []) == written("dropped.h5", deque(maxlen=0))

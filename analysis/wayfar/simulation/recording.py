@@ -126,7 +126,6 @@ def _add_table(file: Any, table: str, columns: Columns) -> None:
 
 def record_run(setup: Setup, path: Path, options: Options | None = None) -> Summary:
     summary = _play_into(path, setup, options or Options())
-    # With no cache, where a chunk lands does not depend on when Python lets go of its dataset.
     with editing(path) as file:
         file.attrs["scenario"] = scenario_text(setup.scenario)
         file.attrs["summary"] = json.dumps(summary)
