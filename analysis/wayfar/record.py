@@ -119,13 +119,12 @@ def read_record(path: Path) -> Record:
 
 
 def _require_columns(file: Any) -> None:
+    """By today's lists, so a column that is added later must be filled in for older records first."""
     for layout in map(lib.sim_table_layout, range(lib.SIM_TABLES)):
-        table = file[ffi.string(layout.name)]
-        if (
-            len({len(table[ffi.string(column.name)]) for column in layout.columns[0 : layout.column_count]})
-            > 1
-        ):
-            raise ValueError
+        table, columns = file[ffi.string(layout.name)], layout.columns[0 : layout.column_count]
+        lengths = {len(table[ffi.string(column.name)]) for column in columns}  # KeyError if one is absent
+        if len(lengths) > 1:
+            raise ValueError("the columns differ in length")
 
 
 def _record_in(file: Any, columns_of: Callable[[Any], Any]) -> Record:

@@ -186,7 +186,7 @@ class Drawing:
     svg: str
 
 
-# gnuplot leaves one at each change of style, which makes a heat map several times larger.
+# gnuplot leaves one at each change of style, and a heat map has thousands.
 _EMPTY_GROUP = re.compile(r'<g fill="none"[^<>]*>\s*</g>\s*')
 
 

@@ -161,10 +161,7 @@ def _close_ups(run: Recorded, unit: str) -> list[Figure]:
 
 def _flat_maps(run: Recorded) -> list[Figure]:
     unit = "km" if np.abs(_extent(run)).max() >= _KM_FROM_M else "m"
-    above, unit_m = (
-        [_from_above(run, "map", "The route from above", unit), *_close_ups(run, unit)],
-        _UNITS_M[unit],
-    )
+    above = [_from_above(run, "map", "The route from above", unit), *_close_ups(run, unit)]
     if all(grid.space == "plane" for grid in run.scenario.policy.grids.values()):
         return above
 
@@ -173,7 +170,7 @@ def _flat_maps(run: Recorded) -> list[Figure]:
     panel = side.panel(f"{'xy'[along]} ({unit})", f"z ({unit})").set("offsets graph 0.03,graph 0.03,1,1")
     if run.scenario.world.terrain:
         panel.level(0, "ground", style.GREEN)
-    _add_route(panel, run, lambda points: points[:, [along, 2]] / unit_m)
+    _add_route(panel, run, lambda points: points[:, [along, 2]] / _UNITS_M[unit])
     return [*above, side]
 
 

@@ -30,13 +30,15 @@ def _mark(panel: Panel, x: Any, y: Any, designs: Sequence[Design], numbered: boo
         return np.append(-9, x[np.array(flags)]), np.append(-9, y[np.array(flags)])
 
     aside, size = (0.36, 0.6) if numbered else (0, 0.35)
+    marks = (
+        ("pass", "passes the gates", style.GREEN, f"pt 7 ps {size}"),
+        ("fail", "fails a gate", style.INK, f"pt 2 ps {size * 0.8} lw 1.4"),
+    )
     if any(design.gates for design in designs):
-        across, up = where([design.gates == "pass" and not design.failed for design in designs])
-        panel.points(across - aside, up, "", "#ffffff", f"pt 7 ps {size * 1.4}")
-        panel.points(across - aside, up, "passes the gates", style.GREEN, f"pt 7 ps {size}")
-        across, up = where([design.gates == "fail" and not design.failed for design in designs])
-        panel.points(across - aside, up, "", "#ffffff", f"pt 7 ps {size * 1.4}")
-        panel.points(across - aside, up, "fails a gate", style.INK, f"pt 2 ps {size * 0.8} lw 1.4")
+        for verdict, title, color, look in marks:
+            across, up = where([design.gates == verdict and not design.failed for design in designs])
+            panel.points(across - aside, up, "", "#ffffff", f"pt 7 ps {size * 1.4}")
+            panel.points(across - aside, up, title, color, look)
     across, up = where([design.pareto for design in designs])
     half = np.full(len(across), 0.46)
     outline = f'boxxyerror fillstyle empty linewidth 2 linecolor rgb "{style.BLUE}"'

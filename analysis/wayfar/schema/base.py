@@ -19,6 +19,10 @@ class Table(BaseModel):
         extra="forbid", frozen=True, validate_default=True, use_attribute_docstrings=True
     )
 
+    def changes(self, key: str) -> bool:
+        """Whether a key differs from its default."""
+        return bool(getattr(self, key) != type(self).model_fields[key].default)
+
 
 class PathMark:
     """Marks a string as a path, which is resolved against the file that names it."""
@@ -68,5 +72,5 @@ Seed = Annotated[Whole, Field(ge=0, lt=2**63)]
 def refuse_unused(table: Table, keys: Iterable[str], reason: str) -> None:
     """For validators: a key that is set must have an effect."""
     for key in keys:
-        if getattr(table, key) != type(table).model_fields[key].default:
+        if table.changes(key):
             raise ValueError(f"{key} has no effect {reason}")

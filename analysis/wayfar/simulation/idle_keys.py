@@ -24,7 +24,7 @@ def _needs(scenario: Scenario) -> Iterator[tuple[str, Table, str, str, bool]]:
 
 def idle_keys(scenario: Scenario, route_s: float) -> Iterator[str]:
     for path, table, key, needed, present in _needs(scenario):
-        if not present and getattr(table, key) != type(table).model_fields[key].default:
+        if not present and table.changes(key):
             yield f"{path}.{key}: it has no effect without {needed}"
     for name, action in scenario.actions.items():
         if action.at_s > route_s:

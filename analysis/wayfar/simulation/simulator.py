@@ -78,7 +78,7 @@ class Simulator:
             notes = [
                 *(world.table.notes if world.table else []),
                 *notes,
-                *warnings(scenario, world, bounds, routes),
+                *warnings(scenario, world, bounds, routes, max(duration_s, longest_s)),
             ]
             actions = all_actions(scenario, world, routes)
             return Setup(scenario, world, bounds, grids, partition, routes, actions, duration_s, notes, arena)

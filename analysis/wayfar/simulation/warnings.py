@@ -154,9 +154,8 @@ def _name_warnings(scenario: Scenario, world: BuiltWorld) -> Iterator[str]:
 
 
 def warnings(
-    scenario: Scenario, world: BuiltWorld, bounds: Bounds, routes: Mapping[str, Route | None]
+    scenario: Scenario, world: BuiltWorld, bounds: Bounds, routes: Mapping[str, Route | None], route_s: float
 ) -> list[str]:
-    route_s = max(scenario.duration_s or 0, *(route.duration_s for route in routes.values() if route))
     found = [*_policy_warnings(scenario), *idle_keys(scenario, route_s), *_name_warnings(scenario, world)]
     if radius_m := scenario.world.planet_radius_m:
         for name, route in routes.items():

@@ -66,7 +66,7 @@ def plain_policy(
     )
 
 
-def _logged_layers(table: ObjectTable) -> list[str]:
+def _logged_layers(table: ObjectTable) -> dict[str, LoggedGrid]:
     """The grids that hold only HLOD, nearest first."""
     with_actors = table.grid.names if table.grid else []
     ranges = {
@@ -74,7 +74,7 @@ def _logged_layers(table: ObjectTable) -> list[str]:
         for name, grid in table.logged_grids.items()
         if name.startswith("HLOD") and name not in with_actors and grid.cell_size_m and grid.range_m
     }
-    return sorted(ranges, key=ranges.__getitem__)
+    return {name: table.logged_grids[name] for name in sorted(ranges, key=ranges.__getitem__)}
 
 
 def _add_layers(choices: Choices, grid: Key, width_m: float, layers: dict[str, LoggedGrid]) -> None:
@@ -95,8 +95,8 @@ def unreal_policy(choices: Choices, table: ObjectTable, view_m: float) -> None:
     in_cubes = has_z or not (
         table.logged_cells or any(grid.cell_size_m for grid in table.logged_grids.values())
     )
-    # The first takes the actors that name none. A later one that no actor names holds only HLOD.
-    layers = {name: table.logged_grids[name] for name in _logged_layers(table)}
+    layers = _logged_layers(table)
+    # The first takes the actors that name none. A later one counts only if an actor names it.
     named = [name for name in table.logged_grids if name not in layers][:1] or ["MainGrid"]
     for name in dict.fromkeys([*named, *(table.grid.names if table.grid else [])]):
         logged, grid = table.logged_grids.get(name, LoggedGrid()), ("policy", "grids", name)
