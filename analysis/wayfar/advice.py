@@ -147,7 +147,7 @@ def _precision(run: Recorded) -> Advice | None:
         return None
     finding = f"Float32 positions move in steps of {readable(step_mm)} mm"
     if sum(not source.follow for source in run.scenario.sources.values()) > 1 or origin.threshold_m <= 2048:
-        return Advice(f"{finding}: the sources are far apart, and origin shifts can follow only the camera.")
+        return Advice(f"{finding}: origin shifts mend that for the camera, but not for a source far from it.")
     settings: Settings = {"policy.origin.threshold_m": 2048}
     if origin.quantum_m > 2048:
         settings["policy.origin.quantum_m"] = 1024

@@ -105,7 +105,7 @@ def export(
 
     if Path(name, RECORD_FILE).is_file():
         name = str(Path(name, RECORD_FILE))
-    elif Path(name).is_dir() and Path(name).name not in shipped("example") | shipped("policy"):
+    elif Path(name).is_dir() and name not in shipped("example") | shipped("policy"):
         raise InputError(f"{name}: expected a folder that holds one run's {RECORD_FILE}")
     if to != Format.unreal:
         file = _export_run(name, to, settings, out)
