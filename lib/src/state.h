@@ -148,6 +148,7 @@ struct node {
     list_link waiting;              // queued, starved or retrying
     list_link idle;                 // lingering or cached
     list_link resident;
+    list_link edit; // overtaken, or in line to reload
     int64_t reserved_bytes, starved_bytes, cached_bytes, unwanted_ns, retry_ns;
     int32_t failures;
     bool reserved;
@@ -235,6 +236,7 @@ struct wf_streamer {
     list queued, starved, retrying, cached, resident;                          // nodes
     list requested, loading, loaded, activating, forced, active, deactivating; // contents
     list cancelled, expelled, unloading, flips; // contents that await a command
+    list overtaken, reloads; // edited nodes: with content still on its way, and queued in order of edit
     int64_t held_bytes, reserved_bytes, starved_bytes, cached_bytes, external_bytes, next_retry_ns;
     int32_t shown, outdated;
 
@@ -245,6 +247,7 @@ struct wf_streamer {
     backlog backlog;
     bool load_order_is_whole; // it does not leave the backlog out
     int64_t cap_bytes, cache_bytes;
+    bool reloaded_last;   // the latest request was a reload
     bool room_may_differ; // the starved deserve another look
     double unranked_travel_m, narrowest_m, turn;
 };

@@ -69,7 +69,7 @@ wf_status wf_create(const wf_streamer_def *def, wf_streamer **streamer) {
                      &s->unranged,  &s->queued,    &s->starved,      &s->retrying,    &s->cached,
                      &s->resident,  &s->requested, &s->loading,      &s->loaded,      &s->activating,
                      &s->forced,    &s->active,    &s->deactivating, &s->cancelled,   &s->expelled,
-                     &s->unloading, &s->flips,     &s->cover_dirty,  &s->cover_held};
+                     &s->unloading, &s->flips,     &s->cover_dirty,  &s->cover_held, &s->overtaken, &s->reloads};
     for (size_t i = 0; i < sizeof lists / sizeof(list *); i++) list_init(lists[i]);
     *streamer = s;
     return wf_set_budget(s, &def->budget);
@@ -174,6 +174,7 @@ wf_status wf_tick(wf_streamer *s, int64_t now_ns) {
     s->use.changed |= status != WF_OK;
 
     wfi_run_timers(s);
+    wfi_reload_overtaken(s);
     s->cover_due |= s->cover_held.count > 0;
     // Ranks drift as sources move. Looking at the starved now and then keeps a full memory cheap.
     if (s->unranked_travel_m >= s->narrowest_m / 8) {

@@ -129,15 +129,38 @@ TEST(old_content_shows_until_its_reload_is_active) {
     }
 }
 
-TEST(an_edit_on_an_edge_reloads_both_sides_and_replaces_loads_in_flight) {
+TEST(an_edit_on_an_edge_reloads_both_sides_after_the_loads_in_flight) {
     host *h = settled_family(WF_SWAP_OVERLAY, NULL);
     wf_box edge = {{100, 50, 0}, {100, 50, 0}};
-    for (int edits = 0; edits < 2; edits++) {
+    for (int edits = 0; edits < 3; edits++) {
         assert_ok(wf_invalidate(h->s, 0, edge, 1));
         host_run(h, 1);
-        assert_true(h->in_frame[WF_LOAD] == 2 && h->in_frame[WF_CANCEL] == 2 * edits);
+        assert_int_equal(h->in_frame[WF_LOAD], edits ? 0 : 2);
     }
+    host_run(h, 12);
+    assert_true(seen(h, detail(0, 0)).loads == 3 && seen(h, detail(1, 0)).loads == 3 && !h->total[WF_CANCEL]);
     host_destroy(h);
+}
+
+// All is edited in every frame, from before anything has loaded.
+TEST(steady_edits_starve_no_cell) {
+    for (int variant = 0; variant < 6; variant++) {
+        host *h = host_with(family_of(variant % 2 ? WF_SWAP_REPLACE : WF_SWAP_OVERLAY));
+        add_source(h, middle_of(0, 0));
+        h->latency = 3;
+        h->steps = 5;
+        h->budget.max_loads = variant / 2 == 1 ? 1 : WF_UNLIMITED;
+        h->budget.objects_per_frame = variant / 2 == 2 ? 1 : WF_UNLIMITED;
+        for (int frame = 0; frame < 200; frame++) {
+            assert_ok(wf_invalidate(h->s, 0, (wf_box){{0, 0, 0}, {199, 199, 0}}, 2));
+            host_run(h, 1);
+        }
+        for (int i = 0; i < 4; i++)
+            assert_true(seen(h, detail(i % 2, i / 2)).shown && seen(h, detail(i % 2, i / 2)).loads > 4);
+        host_settle(h, 100);
+        assert_true(!h->total[WF_CANCEL] && !stats_of(h).outdated);
+        host_destroy(h);
+    }
 }
 
 static void first_cell_exists_once_built(const host *h, wf_cell cell, wf_cell_info *info) {
@@ -201,7 +224,8 @@ int main(void) {
         cmocka_unit_test(a_hidden_parent_stays_active_so_that_coarsening_is_free),
         cmocka_unit_test(detail_under_an_empty_level_replaces_the_level_above_it),
         cmocka_unit_test(old_content_shows_until_its_reload_is_active),
-        cmocka_unit_test(an_edit_on_an_edge_reloads_both_sides_and_replaces_loads_in_flight),
+        cmocka_unit_test(an_edit_on_an_edge_reloads_both_sides_after_the_loads_in_flight),
+        cmocka_unit_test(steady_edits_starve_no_cell),
         cmocka_unit_test(a_sibling_can_appear_and_vanish),
         cmocka_unit_test(a_reset_releases_everything_with_or_without_a_tick),
         cmocka_unit_test(a_reset_forgets_failures),

@@ -41,10 +41,10 @@ typedef struct wf_candidate {
     int32_t steps;
     double largest_m;     // its largest object
     double error_m;       // its level's
-    double cover_error_m; // that of the level above, or INFINITY at the top
+    double cover_error_m; // that of the level above, or its proxyless_m if more; INFINITY at the top
     double range_m;
     // Not set for the `ranges` hook:
-    double shown_error_m; // that of the finest coarser cell that shows here, or INFINITY
+    double shown_error_m; // likewise, of the finest coarser cell that shows here, or INFINITY
     double distance_m;    // from the nearest source that wants it, or from the viewer of a prediction
     double facing;        // the cosine of its angle from that source's direction
     double closing_m_s;   // how fast that source comes nearer

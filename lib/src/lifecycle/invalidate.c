@@ -1,6 +1,7 @@
 // Edits and resets: cells are described anew, and their content is replaced.
 #include "cells.h"
 #include "lifecycle/lifecycle.h"
+#include "scheduler/candidates.h"
 #include "scheduler/order.h"
 #include "selection/selection.h"
 
@@ -26,21 +27,44 @@ static void outdate(wf_streamer *s, content *c) {
     c->outdated = true;
 }
 
+// Whether the current content is loading, or is about to show.
+static bool is_on_its_way(const wf_streamer *s, const node *n) {
+    const content *c = n->current;
+    if (is_in(c, &s->requested) || is_in(c, &s->loading)) return true;
+    bool children_show = n->grid->def.swap == WF_SWAP_REPLACE && n->shown_below && n->below.screen;
+    return n->wanted.screen && !c->shown && !(is_in(c, &s->active) && children_show);
+}
+
+// Content on its way arrives first. Were it dropped, a stream of edits would let no load end.
 static void reload(wf_streamer *s, node *n) {
     content *c = n->current;
-    if (!c || !c->shown) {
-        if (c) wfi_drop(s, c, false);
+    if (!c) return;
+    outdate(s, c);
+    if (is_on_its_way(s, n)) {
+        list_move(&s->overtaken, &n->edit);
         return;
     }
-    outdate(s, c);
-    n->old = c;
-    n->current = NULL;
-    // Only content that is current lingers.
-    list_remove(&n->idle);
+    if (c->shown) {
+        n->old = c;
+        n->current = NULL;
+        // Only content that is current lingers.
+        list_remove(&n->idle);
+    } else {
+        wfi_drop(s, c, false);
+    }
+    list_move(&s->reloads, &n->edit);
+}
+
+void wfi_reload_overtaken(wf_streamer *s) {
+    LIST_EACH (link, &s->overtaken) {
+        node *n = LIST_ITEM(link, node, edit);
+        reload(s, n);
+        wfi_reconcile(s, n);
+    }
 }
 
 // Lists the grid's cells that touch a box, or all of them, and has the sources look at the grid afresh.
-static const order *cells_in(wf_streamer *s, const grid *g, const wf_box *local) {
+static order *cells_in(wf_streamer *s, const grid *g, const wf_box *local) {
     order *found = &s->scratch;
     found->count = 0;
     LIST_EACH (link, &s->known) {
@@ -53,7 +77,6 @@ static const order *cells_in(wf_streamer *s, const grid *g, const wf_box *local)
         n->has_family = false;
         if (!local || wfi_site_touches(&g->def.space, node_site(n), local)) order_add(found, n);
     }
-    wfi_order_sort(found);
     wfi_scans_restart(s, g);
     s->room_may_differ = true;
     orders_expire(s);
@@ -65,7 +88,9 @@ wf_status wf_invalidate(wf_streamer *s, int32_t index, wf_box box, int32_t reloa
         box.low.x > box.high.x || box.low.y > box.high.y || box.low.z > box.high.z)
         return WF_INVALID;
     wf_box local = wf_space_box(&s->grids[index]->def.space, box);
-    const order *touched = cells_in(s, s->grids[index], &local);
+    order *touched = cells_in(s, s->grids[index], &local);
+    wfi_rank(s, touched, false);
+    wfi_order_sort(touched);
     for (int32_t i = 0; i < touched->count; i++) {
         node *n = touched->entries[i].node;
         describe_again(s, n);
@@ -82,7 +107,8 @@ wf_status wf_invalidate(wf_streamer *s, int32_t index, wf_box box, int32_t reloa
 
 wf_status wf_grid_reset(wf_streamer *s, int32_t index) {
     if (index < 0 || index >= s->grid_count) return WF_INVALID;
-    const order *all = cells_in(s, s->grids[index], NULL);
+    order *all = cells_in(s, s->grids[index], NULL);
+    wfi_order_sort(all);
     for (int32_t i = 0; i < all->count; i++) {
         node *n = all->entries[i].node;
         n->excused_frame = s->frame;

@@ -36,6 +36,11 @@ static inline content *ready_content(const wf_streamer *s, const node *n) {
     return is_in(n->current, &s->active) ? n->current : n->old;
 }
 
+// ---- invalidate.c
+
+// Reloads the cells whose content an edit overtook on its way, once that has arrived.
+void wfi_reload_overtaken(wf_streamer *s);
+
 // ---- cover.c
 
 // Something that the cover rule reads has changed.

@@ -8,6 +8,7 @@ static void stop_waiting(wf_streamer *s, node *n) {
     n->starved_bytes = 0;
     n->backlog_number = 0;
     list_remove(&n->waiting);
+    if (n->edit.owner == &s->reloads) list_remove(&n->edit);
 }
 
 static void stop_idling(wf_streamer *s, node *n) {
@@ -70,6 +71,7 @@ void wfi_drop(wf_streamer *s, content *c, bool evicted) {
         if (n->current == c) {
             n->current = NULL;
             stop_idling(s, n);
+            list_remove(&n->edit);
         }
         if (n->old == c) n->old = NULL;
         s->outdated -= c->outdated;
@@ -194,7 +196,8 @@ wf_status wf_load_done(wf_streamer *s, wf_ticket ticket, wf_status result, int64
     if (result == WF_OK) {
         s->room_may_differ |= bytes != c->bytes;
         s->held_bytes += bytes - c->bytes;
-        c->bytes = n->info.bytes = bytes;
+        c->bytes = bytes;
+        if (!c->outdated) n->info.bytes = bytes;
         n->failures = 0;
         list_move(&s->loaded, &c->state);
     } else {

@@ -41,6 +41,7 @@ static wf_candidate describe(const node *n) {
     const wf_grid_def *def = &n->grid->def;
     wf_site site = node_site(n);
     wf_vec3 center = wf_site_point(&def->space, site, 0.5, 0.5);
+    double cover_error_m = n->parent ? def->levels[n->cell.level + 1].error_m : INFINITY;
     return (wf_candidate){
         .cell = n->cell,
         .center = n->grid->transformed ? wf_space_to_world(&def->space, center) : center,
@@ -49,7 +50,7 @@ static wf_candidate describe(const node *n) {
         .steps = n->info.steps,
         .largest_m = n->info.largest_m,
         .error_m = def->levels[n->cell.level].error_m,
-        .cover_error_m = n->parent ? def->levels[n->cell.level + 1].error_m : INFINITY,
+        .cover_error_m = greatest(n->info.proxyless_m, cover_error_m),
         .range_m = n->range_m,
     };
 }
@@ -62,7 +63,7 @@ static wf_candidate describe_claimed(const wf_streamer *s, const node *n, const 
     wf_candidate cell = describe(n);
     const node *shown = n->parent;
     while (shown && !shown->shown) shown = shown->parent;
-    cell.shown_error_m = shown ? n->grid->def.levels[shown->cell.level].error_m : INFINITY;
+    cell.shown_error_m = greatest(n->info.proxyless_m, shown ? n->grid->def.levels[shown->cell.level].error_m : INFINITY);
     cell.score = cell.distance_m = by->distance_m;
     cell.lead_s = by->lead_s;
     cell.idle_s = idle_s(s, n);

@@ -50,19 +50,35 @@ static bool has_best(wf_streamer *s) {
     return o->count > 0;
 }
 
+// Edited cells reload in the order of their edits, by turns with the ranked cells, so that neither kind
+// can keep the other waiting for ever.
+static bool take_next(wf_streamer *s, entry *next, bool *is_reload) {
+    order *o = &s->load_order;
+    *is_reload = false;
+    while ((s->reloaded_last || !s->reloads.count) && has_best(s)) {
+        *next = o->entries[0];
+        wfi_order_pop(o);
+        if (!next->node->edit.owner) return true;
+    }
+    if (!s->reloads.count) return false;
+    *next = (entry){.node = LIST_FIRST(&s->reloads, node, edit)};
+    *is_reload = true;
+    list_remove(&next->node->edit);
+    return true;
+}
+
 bool wfi_request_next(wf_streamer *s) {
     const wf_budget *budget = &s->def.budget;
-    order *o = &s->load_order;
     if (s->loading.count >= budget->max_loads || s->use.starts >= budget->starts_per_frame) return false;
-    while (has_best(s)) {
-        entry best = o->entries[0];
-        wfi_order_pop(o);
+    entry best;
+    for (bool is_reload; take_next(s, &best, &is_reload);) {
         const list *waiting = best.node->waiting.owner;
         if ((waiting != &s->queued && waiting != &s->starved) || !wfi_make_room(s, best.node)) continue;
         // The starved that are left in the order get their look in the next frame.
         s->room_may_differ = true;
         if (!wfi_request(s, best.node)) return false;
         s->use.starts++;
+        s->reloaded_last = is_reload;
         if (budget->fair_share && best.source) {
             s->turn = greatest(best.source->turn, s->turn);
             best.source->turn = s->turn + 1 / best.source->def.share;
