@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_origin
 import tomlkit
 from wayfar._native import ffi, lib
 
-from wayfar.metrics import FLOOR, METRICS
+from wayfar.metrics import EVERY_METRIC
 from wayfar.schema.base import Table
 from wayfar.schema.scenario import Scenario
 from wayfar.schema.tables import every_table, tables_in
@@ -55,9 +55,7 @@ def keys() -> str:
 
 
 def metrics() -> str:
-    return _table(
-        ["Metric", "Meaning"], ([f"`{each.name}`", each.meaning] for each in [*METRICS.values(), FLOOR])
-    )
+    return _table(["Metric", "Meaning"], ([f"`{each.name}`", each.meaning] for each in EVERY_METRIC.values()))
 
 
 def _text(pointer: Any) -> str:

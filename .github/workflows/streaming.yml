@@ -20,8 +20,8 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - name: Install wayfar
@@ -34,7 +34,7 @@ jobs:
           read -r -a scenarios <<< "$SCENARIOS"
           wayfar check "${scenarios[@]}" --baseline "$BASELINE" \
             --junit "$RUNNER_TEMP/streaming.xml" --markdown "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: streaming-junit

@@ -149,7 +149,7 @@ def _precision(run: Recorded) -> Advice | None:
     if sum(not source.follow for source in run.scenario.sources.values()) > 1 or origin.threshold_m <= 2048:
         return Advice(f"{finding}: origin shifts mend that for the camera, but not for a source far from it.")
     settings: Settings = {"policy.origin.threshold_m": 2048}
-    if origin.quantum_m > 2048:
+    if origin.step_m > 2048:
         settings["policy.origin.quantum_m"] = 1024
     return Advice(f"{finding}: the origin is too far from the camera.", "max_float_step_mm", settings)
 
@@ -170,7 +170,8 @@ _RULES: tuple[Callable[[Recorded], Advice | None], ...] = (
 
 def advise(run: Recorded, most: int = 2) -> list[Advice]:
     """What bears on a failed gate comes first."""
-    failed = {verdict.metric for verdict in run.verdicts if not verdict.passed}
+    failed = {verdict.metric for verdict in run.judgement.verdicts if not verdict.passed}
+    failed &= run.scenario.gates.keys()  # a default gate fails by the likes of failed loads, which come first
     found = sorted(
         filter(None, (rule(run) for rule in _RULES)), key=lambda advice: advice.metric not in failed
     )

@@ -42,7 +42,9 @@ def run(
     """Runs a scenario. With `out`, that folder also gets run.h5 and summary.json. `floor` adds floor_mb."""
     scenario = scenario if isinstance(scenario, Scenario) else load(scenario)
     with staged(Path(out), RUN_FILES, FROM_A_RECORD) if out else scratch() as folder:
-        return read_record(write_run(Simulator().prepare(scenario), folder, Options(floor=floor)))
+        return read_record(
+            write_run(Simulator().prepare(scenario), folder, Options(floor=floor), Path(out or ""))
+        )
 
 
 def open(path: str | PathLike[str]) -> Record:

@@ -42,13 +42,18 @@ FLOOR = Metric(
 )
 
 
+# Absent where the world is endless, or nothing in it streams.
+NEAR_SHARE = Metric("near_share", "", "The share of the world that routes came near, from 0 to 1", -1)
+EVERY_METRIC = METRICS | {metric.name: metric for metric in (NEAR_SHARE, FLOOR)}
+
+
 def metric_named(name: str) -> Metric:
     """Also takes `missing_by_cause.CAUSE`."""
     if name.startswith(f"{BY_CAUSE}."):
         return Metric(
             name, METRICS["missing_object_s"].unit, "The part of missing_object_s with this cause", 1
         )
-    return FLOOR if name == FLOOR.name else METRICS[name]
+    return EVERY_METRIC[name]
 
 
 def flattened(summary: Summary) -> dict[str, float]:

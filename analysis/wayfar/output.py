@@ -31,7 +31,7 @@ _scratch_folders: list[Path] = []
 
 
 @contextmanager
-def _locked(folder: Path, flags: int = 0) -> Iterator[None]:
+def locked(folder: Path, flags: int = 0) -> Iterator[None]:
     """The system lets go of this lock however its process ends."""
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
@@ -47,12 +47,12 @@ def scratch(parent: Path | None = None) -> Iterator[Path]:
     parent = parent or Path(tempfile.gettempdir())
     # `work` is made only once its owner has the lock, so one that can be locked was abandoned.
     for work in parent.glob(f"{UNFINISHED}*/work"):
-        with suppress(OSError), _locked(work.parent, fcntl.LOCK_NB):
+        with suppress(OSError), locked(work.parent, fcntl.LOCK_NB):
             shutil.rmtree(work.parent)
     folder = Path(tempfile.mkdtemp(prefix=UNFINISHED, dir=parent))
     _scratch_folders.append(folder)
     try:
-        with _locked(folder):
+        with locked(folder):
             (folder / "work").mkdir()
             yield folder / "work"
     except OSError as error:
@@ -148,5 +148,5 @@ def staged(folder: Path, expected: Iterable[str] = (), outdates: Collection[str]
     folder.mkdir(parents=True, exist_ok=True)
     with scratch(folder) as stage:
         yield stage
-        with _locked(folder):  # two commands may share it
+        with locked(folder):  # two commands may share it
             _commit(stage, folder, outdates)

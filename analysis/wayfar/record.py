@@ -1,10 +1,11 @@
 """Reads a run's record."""
 
+import errno
 import io
 import json
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from wayfar._native import ffi, lib
 from wayfar.errors import InputError
 from wayfar.metrics import Summary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORD_FILE = "run.h5"
 Columns = dict[str, NDArray[Any]]
 
@@ -54,24 +55,30 @@ def worst_pops(pops: Columns, count: int = 10) -> NDArray[np.intp]:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def opened(path: Path, newest: int, what: str) -> Iterator[Any]:
+    """One of wayfar's HDF5 files, to read. Whatever is wrong with it is told as `what` it is not."""
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     try:
         with h5py.File(path, "r") as file:
-            version = file.attrs["format_version"]
-            if version > FORMAT_VERSION:
+            if (version := file.attrs["format_version"]) > newest:
                 raise InputError(
-                    f"{path}: its format, {version}, is newer than the {FORMAT_VERSION} "
-                    "that this wayfar reads; upgrade wayfar"
+                    f"{path}: its format, {version}, is newer than the {newest} that this wayfar reads; "
+                    "upgrade wayfar"
                 )
             yield file
-    except InputError:
+    except (InputError, PermissionError):
         raise
-    except (OSError, RuntimeError):
+    except (OSError, RuntimeError) as error:
+        if getattr(error, "errno", None) == errno.EAGAIN or "already open" in str(error):
+            raise InputError(f"{path}: it is open elsewhere, for writing; close it in that program") from None
         raise InputError(f"{path}: it is cut short, damaged, or not an HDF5 file") from None
     except (KeyError, TypeError, ValueError):
-        raise InputError(f"{path}: it is not a whole wayfar record of a run") from None
+        raise InputError(f"{path}: it is not {what}") from None
+
+
+def _opened_record(path: Path) -> AbstractContextManager[Any]:
+    return opened(path, FORMAT_VERSION, "a whole wayfar record of a run")
 
 
 @contextmanager
@@ -113,17 +120,30 @@ def browsed(path: Path) -> Iterator[Record]:
 
 
 def read_record(path: Path) -> Record:
-    with _opened(path / RECORD_FILE if path.is_dir() else path) as file:
-        _require_columns(file)
-        return _record_in(file, lambda group: dict(_OnDemand(group)))
+    with _opened_record(path / RECORD_FILE if path.is_dir() else path) as file:
+        record = _record_in(file, lambda group: dict(_OnDemand(group)))
+        for version in range(file.attrs["format_version"], FORMAT_VERSION):
+            record = _MIGRATIONS[version](record)
+        _require_columns(record)
+        return record
 
 
-def _require_columns(file: Any) -> None:
-    """By today's lists, so a column that is added later must be filled in for older records first."""
+def _from_format_1(record: Record) -> Record:
+    """The origin always followed the first source."""
+    followed = np.zeros(len(record.frames["time_s"]), np.int16)
+    return replace(record, frames=record.frames | {"origin_source": followed})
+
+
+# The one place where an older record is brought up to date: from each format to the next.
+_MIGRATIONS: dict[int, Callable[[Record], Record]] = {1: _from_format_1}
+
+
+def _require_columns(record: Record) -> None:
+    """Raises KeyError or ValueError unless each table has today's columns, all of one length."""
     for layout in map(lib.sim_table_layout, range(lib.SIM_TABLES)):
-        table, columns = file[ffi.string(layout.name)], layout.columns[0 : layout.column_count]
-        lengths = {len(table[ffi.string(column.name)]) for column in columns}  # KeyError if one is absent
-        if len(lengths) > 1:
+        table = getattr(record, ffi.string(layout.name).decode())
+        names = [ffi.string(column.name).decode() for column in layout.columns[0 : layout.column_count]]
+        if len({len(table[name]) for name in names}) > 1:
             raise ValueError("the columns differ in length")
 
 
@@ -138,5 +158,5 @@ def _record_in(file: Any, columns_of: Callable[[Any], Any]) -> Record:
 
 
 def read_scenario_text(path: Path) -> str:
-    with _opened(path) as file:
+    with _opened_record(path) as file:
         return str(file.attrs["scenario"])

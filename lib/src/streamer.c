@@ -69,7 +69,8 @@ wf_status wf_create(const wf_streamer_def *def, wf_streamer **streamer) {
                      &s->unranged,  &s->queued,    &s->starved,      &s->retrying,    &s->cached,
                      &s->resident,  &s->requested, &s->loading,      &s->loaded,      &s->activating,
                      &s->forced,    &s->active,    &s->deactivating, &s->cancelled,   &s->expelled,
-                     &s->unloading, &s->flips,     &s->cover_dirty,  &s->cover_held, &s->overtaken, &s->reloads};
+                     &s->unloading, &s->flips,     &s->cover_dirty,  &s->cover_held,  &s->overtaken,
+                     &s->reloads};
     for (size_t i = 0; i < sizeof lists / sizeof(list *); i++) list_init(lists[i]);
     *streamer = s;
     return wf_set_budget(s, &def->budget);

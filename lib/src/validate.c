@@ -69,7 +69,8 @@ static const char *check_node(const wf_streamer *s, const node *n, totals *sum) 
     if (n->wanted.screen && !n->wanted.memory) return "a cell is wanted on screen but not in memory";
     if ((n->wanted.memory && n->info.exists && !n->current) != (n->waiting.owner != NULL))
         return "a wanted cell is neither loaded nor waiting";
-    if (n->edit.owner && (n->edit.owner == &s->reloads ? !n->waiting.owner : !n->current || !n->current->outdated))
+    if (n->edit.owner &&
+        (n->edit.owner == &s->reloads ? !n->waiting.owner : !n->current || !n->current->outdated))
         return "an edit is pending on a cell that needs none";
     if (n->current && n->current->node != n) return "a cell holds another's content";
     if (n->current && !n->info.exists) return "an empty cell is loaded";

@@ -19,17 +19,6 @@ void sim_audit_addresses(const sim_world *world, const sim_grid *grids, int32_t 
     sim_placer_free(&rules);
 }
 
-void sim_audit_mark(const sim_partition *partition, const sim_address *cells, int32_t count, bool *by_row) {
-    for (const sim_address *at = cells; at < cells + count; at++) {
-        wf_cell cell = {at->cell_x, at->cell_y, at->cell_z, (uint16_t)at->grid, 0, (uint8_t)at->promotion};
-        int32_t index = sim_partition_find(partition, cell);
-        if (index < 0) continue;
-        const sim_cell *leaf = &partition->cells[index];
-        for (int32_t i = 0; i < leaf->objects; i++)
-            by_row[partition->world->rows[partition->members[leaf->first_member + i]]] = true;
-    }
-}
-
 void sim_audit_cells(const sim_run_def *def, sim_cell_weight *cells) {
     const sim_partition *p = def->partition;
     for (int32_t i = 0; i < p->leaf_count - p->capped_count; i++) {
@@ -56,4 +45,15 @@ static void keep_memory(void *self, sim_table_id table, const void *row) {
 
 sim_recorder sim_memory_recorder(sim_memory_gauge *gauge) {
     return (sim_recorder){gauge, keep_memory};
+}
+
+static void keep_pop(void *self, sim_table_id table, const void *row) {
+    if (table != SIM_POPS) return;
+    const sim_pop_row *pop = row;
+    float *largest_px = (float *)self + pop->object + 1;
+    if (pop->pop_px > *largest_px) *largest_px = pop->pop_px;
+}
+
+sim_recorder sim_pop_recorder(float *largest_px) {
+    return (sim_recorder){largest_px, keep_pop};
 }

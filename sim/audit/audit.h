@@ -14,9 +14,6 @@ typedef struct sim_address {
 void sim_audit_addresses(const sim_world *world, const sim_grid *grids, int32_t grid_count,
                          sim_address *by_row);
 
-// Sets the flag, by row, of each object that these cells hold.
-void sim_audit_mark(const sim_partition *partition, const sim_address *cells, int32_t count, bool *by_row);
-
 typedef struct sim_cell_weight {
     sim_address address;
     wf_vec3 center; // in the world
@@ -36,5 +33,8 @@ typedef struct sim_memory_gauge {
 } sim_memory_gauge;
 
 sim_recorder sim_memory_recorder(sim_memory_gauge *gauge);
+
+// A recorder that keeps only the largest pop of the terrain, and then of each row of the world's table.
+sim_recorder sim_pop_recorder(float *largest_px);
 
 #endif

@@ -104,10 +104,12 @@ void sim_describe(const sim_run_def *def, wf_cell cell, wf_cell_info *info) {
     info->exists = m.steps > 0;
     info->steps = m.steps;
     info->bytes = m.bytes;
-    info->user = (uint64_t)(m.placed ? m.placed - p->cells + 1 : 0) << 1 | m.has_surface;
+    info->user = (uint64_t)(m.placed ? m.placed - p->cells + 1 : 0) << 2 | (uint64_t)m.has_terrain << 1 |
+                 m.has_surface;
     // Absent ground is missing at any distance.
     info->largest_m = m.has_surface ? INFINITY : m.placed ? m.placed->largest_m : 0;
     if (!m.placed || !m.placed->objects) return;
+    info->proxyless_m = m.placed->proxyless_m;
     wf_box content = wf_space_box(&def->grids[cell.grid % p->grid_count].def.space, m.placed->box);
     if (m.has_terrain)
         box_include(&info->content, &content);
@@ -115,6 +117,6 @@ void sim_describe(const sim_run_def *def, wf_cell cell, wf_cell_info *info) {
         info->content = content;
     for (int32_t i = 0; i < m.placed->asset_count; i++) {
         int32_t asset = p->assets[m.placed->first_asset + i];
-        if (!p->always_loaded_assets[asset]) info->shared_bytes += p->world->asset_bytes[asset];
+        if (!p->permanent_assets[asset]) info->shared_bytes += p->asset_bytes[asset];
     }
 }

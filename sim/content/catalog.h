@@ -29,7 +29,11 @@ void sim_describe(const sim_run_def *def, wf_cell cell, wf_cell_info *info);
 
 // What a description's `user` says.
 static inline int32_t placed_index(uint64_t user) {
-    return (int32_t)(user >> 1) - 1;
+    return (int32_t)(user >> 2) - 1;
+}
+
+static inline bool holds_terrain(uint64_t user) {
+    return user >> 1 & 1;
 }
 
 static inline bool holds_surface(uint64_t user) {

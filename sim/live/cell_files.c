@@ -8,9 +8,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -188,4 +190,9 @@ int sim_cell_file_unpack(const sim_cell_files *files, int32_t index, sim_packed 
         at += bytes;
     }
     return 0;
+}
+
+bool sim_folder_is_in_memory(const char *folder) {
+    struct statfs found;
+    return statfs(folder, &found) == 0 && (found.f_type == TMPFS_MAGIC || found.f_type == RAMFS_MAGIC);
 }

@@ -6,6 +6,9 @@
 
 typedef struct sim_cell_files sim_cell_files;
 
+// Whether a folder's file system keeps its files in memory, so that no read would reach a disk.
+bool sim_folder_is_in_memory(const char *folder);
+
 // A file for each different cell and size among the spans, numbered from the smallest. Nothing is written
 // yet.
 sim_cell_files *sim_cell_files_create(const char *folder, const sim_span_row *spans, int32_t count);

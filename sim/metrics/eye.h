@@ -44,13 +44,40 @@ static inline double error_of(const wf_grid_def *grid, int32_t level) {
 
 // What is missing in some part of the world. `late` is what the finest wanted cell would put right.
 typedef struct tally {
-    double missing, late, near;
+    double missing, late;
     double expiry_m;
 } tally;
 
 static inline void tally_add(tally *sum, const tally *part) {
-    *sum = (tally){sum->missing + part->missing, sum->late + part->late, sum->near + part->near,
-                   lesser(sum->expiry_m, part->expiry_m)};
+    *sum =
+        (tally){sum->missing + part->missing, sum->late + part->late, lesser(sum->expiry_m, part->expiry_m)};
+}
+
+// Whether anything within full_within_m lacks full detail, and the camera travel for which that holds. It is
+// asked in every frame, so it is kept apart from the counts, which cost more and are sampled.
+typedef struct readiness {
+    bool unready;
+    double expiry_m;
+} readiness;
+
+// A search looks this far beyond full_within_m, and so is good for this much travel at most.
+#define READINESS_HORIZON_M 200.0
+
+// Given the distance to something unready that is within reach, or else one that nothing unready is nearer
+// than.
+static inline readiness readiness_at(const eye *e, double distance_m) {
+    double beyond_m = greater(distance_m, 1) - missing_within(e, 0);
+    return (readiness){beyond_m <= 0, e->odometer_m + fabs(beyond_m)};
+}
+
+// Something no nearer than this has gained or lost full detail.
+static inline void readiness_change(readiness *r, const eye *e, double distance_m, bool gained) {
+    readiness alone = readiness_at(e, distance_m);
+    if (r->unready != gained) return;
+    if (alone.unready)
+        r->expiry_m = -1;
+    else if (!gained)
+        r->expiry_m = lesser(r->expiry_m, alone.expiry_m);
 }
 
 // Where the judges report.

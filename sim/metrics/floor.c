@@ -3,6 +3,7 @@
 
 #include "metrics/footprint.h"
 #include "support/allocation.h"
+#include "world/rows.h"
 
 typedef struct walk {
     const viewpoint *path;
@@ -13,12 +14,12 @@ typedef struct walk {
 } walk;
 
 // The share of an object's bytes that it needs at a distance, and how far it is from needing another.
-static double cheapest_share(const sim_grid *grid, const eye *e, double size_m, double distance_m,
-                             double *safe_m) {
+static double cheapest_share(const sim_grid *grid, const eye *e, double size_m, double proxied_m,
+                             double distance_m, double *safe_m) {
     double beyond_m = distance_m - missing_within(e, size_m), share = 1;
     *safe_m = fabs(beyond_m);
     if (beyond_m > 0) return 0;
-    for (int32_t level = 1; level < grid->def.level_count && size_m > grid->def.levels[level].error_m;
+    for (int32_t level = 1; level < grid->def.level_count && proxied_m > grid->def.levels[level].error_m;
          level++) {
         beyond_m = distance_m - missing_within(e, grid->def.levels[level].error_m);
         *safe_m = lesser(*safe_m, fabs(beyond_m));
@@ -27,12 +28,15 @@ static double cheapest_share(const sim_grid *grid, const eye *e, double size_m, 
     return share;
 }
 
-static void add_object(const walk *w, const sim_grid *grid, eye *e, const sim_object *object) {
+static void add_object(const walk *w, const sim_grid *grid, eye *e, const sim_world *world, int32_t index) {
+    const sim_object *object = &world->objects[index];
     double held = 0, safe_m = 0;
     for (int32_t i = 0; i < w->count;) {
         e->far_m = w->path[i].far_m;
         double distance_m = greater(distance_to(&object->box, w->path[i].position), 1);
-        double bytes = (double)object->bytes * cheapest_share(grid, e, object->size_m, distance_m, &safe_m);
+        double bytes =
+            (double)object->bytes *
+            cheapest_share(grid, e, object->size_m, proxied_size(world, index), distance_m, &safe_m);
         if (bytes != held) w->changes[i] += bytes - held;
         held = bytes;
         double step = (w->path[i].odometer_m - w->path[0].odometer_m + safe_m) / w->step_m;
@@ -82,10 +86,10 @@ double sim_floor_bytes(const sim_run_def *def, const eye *e, const viewpoint *pa
     for (const sim_cell *leaf = p->cells; p->leaf_count && leaf < p->cells + p->leaf_count; leaf++) {
         // An object in a data layer may be switched off, and a floor must never be too high.
         for (int32_t i = 0; leaf->cell.grid < p->grid_count && i < leaf->objects; i++)
-            add_object(&w, &def->grids[leaf->cell.grid], &moving,
-                       &p->world->objects[p->members[leaf->first_member + i]]);
+            add_object(&w, &def->grids[leaf->cell.grid], &moving, p->world,
+                       p->members[leaf->first_member + i]);
     }
-    double held = (double)p->always_loaded_bytes, peak = 0;
+    double held = (double)p->permanent_bytes, peak = 0;
     for (int32_t i = 0; i < count; i++) {
         held += w.changes[i];
         moving.position = path[i].position;

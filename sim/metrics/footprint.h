@@ -14,6 +14,12 @@ typedef struct footprint {
     double height_m, stretch;              // distance^2 = height^2 + stretch * (distance on the map)^2
 } footprint;
 
+// On a planet, a site must be this many splits below a face to be flat enough for a footprint.
+static inline bool is_curved(const wf_space *space, wf_site site) {
+    enum { FLAT_DEPTH = 5 };
+    return space->kind == WF_SPACE_SPHERE && site.scale > space->depth - FLAT_DEPTH && site.scale > 0;
+}
+
 footprint sim_footprint(const sim_terrain *terrain, const wf_space *space, wf_site site, const eye *e);
 double sim_footprint_within(const footprint *f, double distance_m);
 

@@ -5,9 +5,6 @@
 #include "metrics/footprint.h"
 #include "support/allocation.h"
 
-// On a planet, pieces this many splits below a face are flat enough for a footprint.
-enum { FLAT_DEPTH = 5 };
-
 typedef struct piece {
     wf_site site;
     struct piece *parts; // four, or NULL
@@ -104,10 +101,6 @@ static double distance_to_site(const ground_judge *j, wf_site site) {
                                             : length((wf_vec3){distance_m, j->eye->position.z, 0});
 }
 
-static bool is_curved(const ground_judge *j, wf_site site) {
-    return j->space.kind == WF_SPACE_SPHERE && site.scale > j->space.depth - FLAT_DEPTH && site.scale > 0;
-}
-
 static double in_patches(const ground_judge *j, double area_m2) {
     return area_m2 / (j->eye->view.terrain_patch_m * j->eye->view.terrain_patch_m);
 }
@@ -117,7 +110,7 @@ static double popping(const ground_judge *j, wf_site site, double reach_m, doubl
                       wf_vec3 *where) {
     double distance_m = distance_to_site(j, site), patch_m = j->eye->view.terrain_patch_m, patches = 0;
     if (distance_m >= reach_m) return 0;
-    if (is_curved(j, site) ||
+    if (is_curved(&j->space, site) ||
         (site.scale > 0 && wf_site_width(&j->space, site.scale) > greater(patch_m, distance_m / 8))) {
         for (int32_t i = 0; i < 4; i++)
             patches += popping(j, wf_site_part(&j->space, site, i), reach_m, nearest_m, where);
@@ -203,17 +196,16 @@ static tally count_site(const ground_judge *j, wf_site site, level_bits levels) 
     double reach_m = missing_within(e, error_of(j->grid, showing)),
            beyond_m = distance_to_site(j, site) - reach_m;
     if (beyond_m >= 0) return (tally){.expiry_m = e->odometer_m + beyond_m};
-    for (int32_t i = 0; is_curved(j, site) && i < 4; i++) {
+    for (int32_t i = 0; is_curved(&j->space, site) && i < 4; i++) {
         tally part = count_site(j, wf_site_part(&j->space, site, i), levels);
         tally_add(&sum, &part);
     }
-    if (is_curved(j, site)) return sum;
+    if (is_curved(&j->space, site)) return sum;
 
     footprint f = sim_footprint(j->terrain, &j->space, site, e);
     if (f.area_m2 <= 0) return sum;
     double safe_m = INFINITY;
     sum.missing = count_within(j, &f, reach_m, &safe_m);
-    sum.near = count_within(j, &f, missing_within(e, 0), &safe_m);
     if (asked < showing)
         sum.late = greater(
             sum.missing -

@@ -1,9 +1,11 @@
 #include "metrics/lanes.h"
 
-void sim_lanes_fill(lanes *l, const sim_object *objects, const int32_t *members, int32_t count) {
+#include "world/rows.h"
+
+void sim_lanes_fill(lanes *l, const sim_world *world, const int32_t *members, int32_t count) {
     static const sim_object nowhere = {{{1e100, 0, 0}, {1e100, 0, 0}}, 0, 0};
     for (int32_t i = 0; i < LANES; i++) {
-        const sim_object *object = i < count ? &objects[members[i]] : &nowhere;
+        const sim_object *object = i < count ? &world->objects[members[i]] : &nowhere;
         l->low[0][i] = object->box.low.x;
         l->low[1][i] = object->box.low.y;
         l->low[2][i] = object->box.low.z;
@@ -11,6 +13,7 @@ void sim_lanes_fill(lanes *l, const sim_object *objects, const int32_t *members,
         l->high[1][i] = object->box.high.y;
         l->high[2][i] = object->box.high.z;
         l->size_m[i] = object->size_m;
+        l->proxyless_m[i] = i < count ? object->size_m - proxied_size(world, members[i]) : 0;
     }
 }
 
@@ -19,22 +22,20 @@ __attribute__((always_inline)) static inline tally count_lanes(const lanes *l, c
     const wf_vec3 at = e->position;
     const double far_m = e->far_m, seen_from = e->seen_from, near_m = lesser(e->view.full_within_m, far_m);
     double safe_m[LANES];
-    int64_t missing = 0, near = 0;
+    int64_t missing = 0;
     for (int i = 0; i < LANES; i++) {
         double x = at.x - lesser(greater(at.x, l->low[0][i]), l->high[0][i]);
         double y = at.y - lesser(greater(at.y, l->low[1][i]), l->high[1][i]);
         double z = at.z - lesser(greater(at.z, l->low[2][i]), l->high[2][i]);
         double distance_m = greater(sqrt(x * x + y * y + z * z), 1),
-               seen_m = lesser(l->size_m[i], error_m) * seen_from;
-        near += distance_m <= near_m;
+               seen_m = greater(lesser(l->size_m[i], error_m), l->proxyless_m[i]) * seen_from;
         missing += (distance_m <= near_m) | ((distance_m < seen_m) & (distance_m <= far_m));
-        safe_m[i] =
-            lesser(fabs(distance_m - near_m), fabs(distance_m - lesser(greater(seen_m, near_m), far_m)));
+        safe_m[i] = fabs(distance_m - lesser(greater(seen_m, near_m), far_m));
     }
     for (int i = 0; i < LANES / 4; i++)
         safe_m[i] = lesser(lesser(safe_m[i], safe_m[i + LANES / 4]),
                            lesser(safe_m[i + LANES / 2], safe_m[i + 3 * LANES / 4]));
-    return (tally){(double)missing, 0, (double)near,
+    return (tally){(double)missing, 0,
                    e->odometer_m + lesser(lesser(safe_m[0], safe_m[1]), lesser(safe_m[2], safe_m[3]))};
 }
 

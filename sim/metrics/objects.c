@@ -26,7 +26,7 @@ typedef struct leaf {
 typedef struct block {
     double expiry_m;
     float ceiling_m;
-    uint8_t missing, late, near;
+    uint8_t missing, late;
 } block;
 
 typedef struct laid_out {
@@ -44,6 +44,7 @@ struct object_judge {
     branch *tiers[MAX_TIERS]; // tier 0 has a branch for each leaf
     int32_t tier_sizes[MAX_TIERS], tier_count;
     ARRAY(int32_t) changed;
+    readiness readiness;
 };
 
 static const wf_grid_def *grid_of(const object_judge *j, const sim_cell *cell) {
@@ -76,7 +77,8 @@ object_judge *sim_objects_create(const sim_partition *partition, const sim_grid 
                         .leaves = NEW(leaf, count),
                         .tiers = {NEW(branch, count)},
                         .tier_sizes = {count},
-                        .tier_count = 1};
+                        .tier_count = 1,
+                        .readiness.expiry_m = -1};
     for (int32_t i = 0; i < count; i++) {
         const sim_cell *cell = &partition->cells[i];
         j->leaves[i] = (leaf){.showing = ABSENT, .asked = ABSENT, .first_block = blocks};
@@ -150,11 +152,14 @@ static void report_pops(const object_judge *j, const sim_cell *cell, int32_t fro
     double nearest_m = distance_to(&cell->box, e->position), ceiling_m = cell->largest_m;
     // The margin covers the rounding in which this test differs from the one for each object.
     double least_change_m = nearest_m / e->seen_from * (1 - 1e-9);
+    double most_change_m = fine ? coarse_m - fine_m : greater(coarse_m, cell->proxyless_m);
+    const sim_world *world = j->partition->world;
     for (int32_t i = 0; i < cell->objects && nearest_m <= e->far_m; i++) {
-        if (lesser(ceiling_m, coarse_m) - fine_m < least_change_m) break;
-        const sim_object *object = member(j, cell, i);
+        if (lesser(ceiling_m - fine_m, most_change_m) < least_change_m) break;
+        int32_t index = j->partition->members[cell->first_member + i];
+        const sim_object *object = &world->objects[index];
         ceiling_m = size_ceiling(object->size_m);
-        double change_m = lesser(object->size_m, coarse_m) - lesser(object->size_m, fine_m);
+        double change_m = object_error(world, index, coarse_m) - object_error(world, index, fine_m);
         if (change_m < least_change_m) continue;
         double distance_m = greater(distance_to(&object->box, e->position), 1),
                px = change_m * e->focal_px / distance_m;
@@ -162,7 +167,7 @@ static void report_pops(const object_judge *j, const sim_cell *cell, int32_t fro
         wf_vec3 center = box_center(&object->box);
         if (sim_eye_gap(e, center) > length(minus(object->box.high, object->box.low)) / 2) continue;
         wf_cell cause = cell_over(j, cell, fine)->cell;
-        sim_pop_row row = {.object = j->partition->world->rows[object - j->partition->world->objects],
+        sim_pop_row row = {.object = world->rows[index],
                            .x = center.x,
                            .y = center.y,
                            .z = center.z,
@@ -186,12 +191,15 @@ void sim_objects_settle(object_judge *j, const witness *w) {
         l->changed = false;
         if (showing == l->showing && asked == l->asked) continue;
         if (w && in_the_world && showing != l->showing) report_pops(j, cell, l->showing, showing, w);
+        if (!showing != !l->showing)
+            readiness_change(&j->readiness, j->eye, distance_to(&cell->box, j->eye->position), !showing);
         l->showing = showing;
         l->asked = asked;
         if (asked < showing) l->asked_cell = (int32_t)(cell_over(j, cell, asked) - j->partition->cells);
         l->counted_blocks = 0;
         j->tiers[0][index].error_m =
-            showing ? lesser(cell->largest_m, error_of(grid_of(j, cell), showing)) : -1;
+            showing ? greater(lesser(cell->largest_m, error_of(grid_of(j, cell), showing)), cell->proxyless_m)
+                    : -1;
         j->tiers[0][index].tally.expiry_m = -1;
         for (int32_t tier = 1; tier < j->tier_count; tier++) gather_error(j, tier, index /= FAN);
     }
@@ -202,8 +210,8 @@ void sim_objects_settle(object_judge *j, const witness *w) {
 static const lanes *lanes_of(object_judge *j, const sim_cell *cell, int32_t first, const block *b) {
     laid_out *slot = &j->laid_out[(b - j->blocks) % LAID_OUT];
     if (slot->block != b)
-        sim_lanes_fill(&slot->lanes, j->partition->world->objects,
-                       &j->partition->members[cell->first_member + first], cell->objects - first);
+        sim_lanes_fill(&slot->lanes, j->partition->world, &j->partition->members[cell->first_member + first],
+                       cell->objects - first);
     slot->block = b;
     return &slot->lanes;
 }
@@ -216,7 +224,7 @@ static void count_block(object_judge *j, const sim_cell *cell, const leaf *l, in
     else if (l->asked < l->showing)
         if_asked = sim_lanes_missing(objects, j->eye, error_of(grid_of(j, cell), l->asked));
     *b = (block){lesser(now.expiry_m, if_asked.expiry_m), b->ceiling_m, (uint8_t)now.missing,
-                 (uint8_t)(now.missing - if_asked.missing), (uint8_t)now.near};
+                 (uint8_t)(now.missing - if_asked.missing)};
 }
 
 static tally count_leaf(object_judge *j, int32_t index, double distance_m) {
@@ -235,7 +243,7 @@ static tally count_leaf(object_judge *j, int32_t index, double distance_m) {
         }
         if (i >= l->counted_blocks || b->expiry_m < e->odometer_m) count_block(j, cell, l, i * BLOCK, b);
         if (i >= l->counted_blocks) l->counted_blocks = i + 1;
-        tally_add(&sum, &(tally){b->missing, b->late, b->near, b->expiry_m});
+        tally_add(&sum, &(tally){b->missing, b->late, b->expiry_m});
     }
     return sum;
 }
@@ -291,4 +299,33 @@ tally sim_objects_missing(object_judge *j, const witness *w) {
     if (j->tiers[top]->tally.late > 0) report_late(j, top, 0, &run, w);
     end_run(j, &run, w);
     return j->tiers[top]->tally;
+}
+
+// Lowers `*nearest_m` towards the nearest object that lacks full detail. It stops at one within `reach_m`,
+// and beyond that a leaf's box will do.
+static void find_unready(const object_judge *j, int32_t tier, int32_t index, double reach_m,
+                         double *nearest_m) {
+    const branch *b = &j->tiers[tier][index];
+    if (b->error_m < 0) return;
+    double distance_m = distance_to(&b->box, j->eye->position);
+    if (distance_m >= *nearest_m) return;
+    if (tier > 0) {
+        for (int32_t i = index * FAN; i < children_end(j, tier, index) && *nearest_m > reach_m; i++)
+            find_unready(j, tier - 1, i, reach_m, nearest_m);
+    } else if (distance_m > reach_m) {
+        *nearest_m = distance_m;
+    } else {
+        const sim_cell *cell = &j->partition->cells[index];
+        for (int32_t i = 0; i<cell->objects && * nearest_m> reach_m; i++)
+            *nearest_m = lesser(*nearest_m, distance_to(&member(j, cell, i)->box, j->eye->position));
+    }
+}
+
+bool sim_objects_unready(object_judge *j) {
+    if (j->readiness.expiry_m < j->eye->odometer_m && j->partition->leaf_count) {
+        double reach_m = missing_within(j->eye, 0), nearest_m = reach_m + READINESS_HORIZON_M;
+        find_unready(j, j->tier_count - 1, 0, reach_m, &nearest_m);
+        j->readiness = readiness_at(j->eye, nearest_m);
+    }
+    return j->readiness.unready;
 }

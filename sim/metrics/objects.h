@@ -21,5 +21,6 @@ void sim_objects_switch_layer(object_judge *judge, int32_t layer, bool on);
 // Ends a frame's changes, and reports their pops if there is a witness.
 void sim_objects_settle(object_judge *judge, const witness *w);
 tally sim_objects_missing(object_judge *judge, const witness *w);
+bool sim_objects_unready(object_judge *judge);
 
 #endif

@@ -38,7 +38,8 @@
     X(double, unready_s, "s", 1, "Time with anything missing within view.full_within_m") \
     X(int64_t, shifts, "", 1, "Frames in which the origin changes") \
     X(double, max_float_step_mm, "mm", 1, "Float32 spacing at any source's largest local coordinate") \
-    X(double, max_precision_mm, "mm", 1, "The largest float32 rounding error of a source's local position") \
+    X(double, max_precision_mm, "mm", 1, \
+      "The bound on a source's rounding error: the length of half a float32 step on each axis") \
     X(double, max_listener_error_m, "m", 1, \
       "The farthest off that a listener was, for not being told of shifts") \
     X(int64_t, collections, "", 1, "Garbage collections") \

@@ -33,12 +33,13 @@
     X(int32_t, pops, "objects", "Pops") \
     X(float, pop_px, "px", "The largest pop") \
     X(double, missing, "objects", "Missing objects; terrain counts by area") \
-    X(double, precision_mm, "mm", "The largest float32 rounding error of a source's local position") \
+    X(double, precision_mm, "mm", "The bound on the float32 rounding error of any source's local position") \
     X(float, float_step_mm, "mm", "Float32 spacing at the largest local coordinate") \
     X(float, listener_error_m, "m", "How far off a listener is that was not told of shifts") \
     X(double, origin_x, "m", "The floating origin") \
     X(double, origin_y, "m", "The floating origin") \
     X(double, origin_z, "m", "The floating origin") \
+    X(int16_t, origin_source, "index", "The source that the origin follows, in the scenario's order") \
     X(uint8_t, hitch, "flag", "The frame is a hitch, or the first of a stall") \
     X(uint8_t, unready, "flag", "Something within full_within_m is missing") \
     X(uint8_t, loading_screen, "flag", "Behind a loading screen") \

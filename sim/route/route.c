@@ -21,35 +21,96 @@ void sim_route_add(sim_route *route, int32_t count, const double *time_s, const 
     double start_s = route->count ? route_end(route).time_s : 0;
     for (int32_t i = 0; i < count; i++)
         sim_route_append(route, (sim_sample){start_s + time_s[i], position[i], yaw_deg ? yaw_deg[i] : NAN,
-                                             pitch_deg ? pitch_deg[i] : 0});
+                                             pitch_deg ? pitch_deg[i] : NAN});
 }
 
-static void face_along(sim_cursor *cursor, const sim_sample *from, const sim_sample *to) {
-    wf_vec3 step = minus(to->position, from->position);
-    if (to->time_s > from->time_s)
-        cursor->direction = unit_or(step, cursor->direction);
-    else
-        cursor->teleported |= length(step) > 0;
+static sim_sample between(const sim_sample *from, const sim_sample *to, double share) {
+    double turn_deg = to->yaw_deg - from->yaw_deg;
+    if (!isnan(turn_deg)) turn_deg -= floor(turn_deg / 360 + 0.5) * 360;
+    return (sim_sample){from->time_s + (to->time_s - from->time_s) * share,
+                        plus(from->position, times(minus(to->position, from->position), share)),
+                        from->yaw_deg + turn_deg * share,
+                        from->pitch_deg + (to->pitch_deg - from->pitch_deg) * share};
+}
+
+static void append_draped(sim_route *route, sim_sample sample, const sim_relief *relief, double height_m) {
+    sample.position.z = sim_relief_height(relief, sample.position.x, sample.position.y) + height_m;
+    sim_route_append(route, sample);
+}
+
+void sim_route_drape(sim_route *route, int32_t first, const sim_relief *relief, double height_m) {
+    sim_route flat = *route;
+    *route = (sim_route){.heading_m = flat.heading_m, .too_long = flat.too_long};
+    for (const sim_sample *to = flat.items; to < flat.items + flat.count; to++) {
+        if (to < flat.items + first) {
+            sim_route_append(route, *to);
+            continue;
+        }
+        const sim_sample *from = to > flat.items ? to - 1 : to;
+        double steps =
+            to->time_s > from->time_s ? 2 * length(minus(to->position, from->position)) / relief->step_m : 0;
+        steps = ceil(lesser(steps, 2 * (relief->columns + relief->rows)));
+        for (int32_t i = 1; i < steps; i++)
+            append_draped(route, between(from, to, i / steps), relief, height_m);
+        append_draped(route, *to, relief, height_m);
+    }
+    free(flat.items);
+}
+
+static bool is_teleport(const sim_sample *from, const sim_sample *to) {
+    return to->time_s <= from->time_s && length(minus(to->position, from->position)) > 0;
+}
+
+// With no past to go by, at the start and after a teleport, a log faces the way that it is about to go.
+static void set_out(const sim_route *route, sim_cursor *cursor, const sim_sample *from) {
+    cursor->anchor = from->position;
+    for (const sim_sample *to = from + 1; route->heading_m > 0 && to < route->items + route->count; to++) {
+        wf_vec3 step = minus(to->position, from->position);
+        if (is_teleport(to - 1, to)) return;
+        if (length(step) < route->heading_m) continue;
+        cursor->heading = unit_or(step, cursor->heading);
+        return;
+    }
+}
+
+static void face_along(const sim_route *route, sim_cursor *cursor, const sim_sample *to) {
+    if (is_teleport(to - 1, to)) {
+        cursor->teleported = true;
+        set_out(route, cursor, to);
+        return;
+    }
+    wf_vec3 step = minus(to->position, to[-1].position);
+    if (length(step) < route->heading_m) step = minus(to->position, cursor->anchor);
+    if (length(step) < route->heading_m) return;
+    cursor->heading = unit_or(step, cursor->heading);
+    cursor->anchor = to->position;
+}
+
+static wf_vec3 direction_at(const sim_sample *at, wf_vec3 heading) {
+    if (!isnan(at->yaw_deg)) return sim_direction(at->yaw_deg, isnan(at->pitch_deg) ? 0 : at->pitch_deg);
+    if (isnan(at->pitch_deg)) return heading;
+    wf_vec3 tilt = sim_heading(at->pitch_deg / 360),
+            level = unit_or((wf_vec3){heading.x, heading.y, 0}, (wf_vec3){1, 0, 0});
+    return (wf_vec3){level.x * tilt.x, level.y * tilt.x, tilt.y};
 }
 
 void sim_route_advance(const sim_route *route, sim_cursor *cursor, double time_s) {
     const sim_sample *samples = route->items;
     cursor->teleported = false;
-    if (cursor->next == 0) *cursor = (sim_cursor){.next = 1, .direction = {1, 0, 0}};
-    for (; cursor->next < route->count && samples[cursor->next].time_s <= time_s; cursor->next++)
-        face_along(cursor, &samples[cursor->next - 1], &samples[cursor->next]);
-
-    const sim_sample *from = &samples[cursor->next - 1], *to = from;
-    double share = 0;
-    if (cursor->next < route->count && time_s > from->time_s) {
-        to++;
-        share = (time_s - from->time_s) / (to->time_s - from->time_s);
-        face_along(cursor, from, to);
+    if (cursor->next == 0) {
+        *cursor = (sim_cursor){.next = 1, .heading = {1, 0, 0}};
+        set_out(route, cursor, samples);
     }
-    cursor->position = plus(from->position, times(minus(to->position, from->position), share));
-    if (isnan(from->yaw_deg) || isnan(to->yaw_deg)) return;
-    double turn_deg = to->yaw_deg - from->yaw_deg;
-    turn_deg -= floor(turn_deg / 360 + 0.5) * 360;
-    cursor->direction = sim_direction(from->yaw_deg + turn_deg * share,
-                                      from->pitch_deg + (to->pitch_deg - from->pitch_deg) * share);
+    for (; cursor->next < route->count && samples[cursor->next].time_s <= time_s; cursor->next++)
+        if (cursor->faced < cursor->next) face_along(route, cursor, &samples[cursor->next]);
+
+    const sim_sample *from = &samples[cursor->next - 1];
+    sim_sample at = *from;
+    if (cursor->next < route->count && time_s > from->time_s) {
+        if (cursor->faced < cursor->next) face_along(route, cursor, from + 1);
+        cursor->faced = cursor->next;
+        at = between(from, from + 1, (time_s - from->time_s) / (from[1].time_s - from->time_s));
+    }
+    cursor->position = at.position;
+    cursor->direction = direction_at(&at, cursor->heading);
 }

@@ -2,20 +2,21 @@
 #ifndef SIM_ROUTE_H
 #define SIM_ROUTE_H
 
-#include "wayfar/base.h"
+#include "world/relief.h"
 
 #define SIM_MAX_SAMPLES 20000000
 
 typedef struct sim_sample {
     double time_s;
     wf_vec3 position;
-    double yaw_deg, pitch_deg; // with a yaw of NaN, the camera faces the way it last moved
+    double yaw_deg, pitch_deg; // each that is NaN follows the way that the camera last moved
 } sim_sample;
 
 typedef struct sim_route {
     sim_sample *items;
     int32_t count, capacity;
-    bool too_long; // samples past the limit were refused
+    double heading_m; // the least travel that turns the camera, so that a log's noise does not
+    bool too_long;    // samples past the limit were refused
 } sim_route;
 
 sim_route *sim_route_create(void);
@@ -25,11 +26,15 @@ void sim_route_destroy(sim_route *route);
 void sim_route_add(sim_route *route, int32_t count, const double *time_s, const wf_vec3 *position,
                    const double *yaw_deg, const double *pitch_deg);
 
+// From this sample on, the route keeps a height above the ground. It gains samples to follow slopes.
+void sim_route_drape(sim_route *route, int32_t first, const sim_relief *relief, double height_m);
+
 // A place on a route. Zeroed, it stands before the start.
 typedef struct sim_cursor {
-    int32_t next; // the first sample that is still ahead
+    int32_t next, faced; // the first sample that is still ahead, and the last that it turned towards
     wf_vec3 position, direction;
-    bool teleported; // in the last advance
+    wf_vec3 heading, anchor; // the way that it last moved, and where that was taken
+    bool teleported;         // in the last advance
 } sim_cursor;
 
 // Time must not fall. The route has at least one sample.

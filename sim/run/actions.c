@@ -8,8 +8,10 @@ static int compare_cues(const void *first, const void *second) {
 }
 
 static void switch_layer(sim_run *run, int32_t layer, bool on) {
+    if (on == run->layers_on[layer]) return;
     run->layers_on[layer] = on;
     sim_objects_switch_layer(run->objects, layer, on);
+    sim_fixture_switch(run, layer, on, false);
 }
 
 void sim_actions_create(sim_run *run) {
@@ -23,7 +25,14 @@ void sim_actions_create(sim_run *run) {
     }
     qsort(run->cues, (size_t)run->cue_count, sizeof(cue), compare_cues);
     run->layers_on = NEW(bool, def->partition->layer_count);
-    for (int32_t i = 0; i < def->partition->layer_count; i++) switch_layer(run, i, def->layers_on[i]);
+    run->active_steps = def->partition->fixtures[0].objects;
+    for (int32_t i = 0; i < def->partition->layer_count; i++) {
+        run->layers_on[i] = def->layers_on[i];
+        if (def->layers_on[i])
+            sim_fixture_switch(run, i, true, true);
+        else
+            sim_objects_switch_layer(run->objects, i, false);
+    }
 }
 
 static bool concerns(const sim_run *run, uint64_t grids, int32_t grid) {
@@ -37,12 +46,6 @@ static void switch_grids(sim_run *run) {
             !run->interiors && !concerns(run, run->stopped, grid) && (layer < 0 || run->layers_on[layer]);
         sim_check(run, wf_grid_enable(run->streamer, grid, on));
     }
-}
-
-static void switch_source(sim_run *run, int32_t index, bool on) {
-    wf_source_def def = run->def.sources[index].streaming;
-    def.enabled = on;
-    sim_check(run, wf_source_set(run->streamer, run->actors[index].id, &def));
 }
 
 static void change_grids(sim_run *run, const sim_action *action) {
@@ -73,7 +76,7 @@ static void act(sim_run *run, int32_t index, bool begins) {
         run->camera_cuts = true;
         break;
     case SIM_DO_LAYER: switch_layer(run, action->layer, action->on == begins); break;
-    case SIM_DO_SOURCE: switch_source(run, action->source, action->on == begins); break;
+    case SIM_DO_SOURCE: sim_source_switch(run, action->source, action->on == begins); break;
     case SIM_DO_STOP:
     case SIM_DO_START:
         run->stopped = (action->deed == SIM_DO_STOP) == begins ? run->stopped | action->grids

@@ -155,7 +155,7 @@ void sim_perform(sim_run *run, const wf_command *command) {
         if (!l->ever_shown) sim_assets_show(run, l);
         l->ever_shown = true;
         sim_note(run, command->kind == WF_SHOW ? SIM_EVENT_SHOW : SIM_EVENT_HIDE, &l->cell, command->bytes);
-        sim_measure_flip(run, l->cell, command->user);
+        sim_measure_flip(run, l->cell, command->user, command->kind == WF_SHOW);
         break;
     default: release(run, l, command);
     }

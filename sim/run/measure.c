@@ -3,12 +3,14 @@
 
 #include <string.h>
 
-void sim_measure_flip(sim_run *run, wf_cell cell, uint64_t user) {
+void sim_measure_flip(sim_run *run, wf_cell cell, uint64_t user, bool shows) {
+    if (holds_terrain(user) && cell.level == 0) sim_footing_flip(&run->footing, cell, shows);
     if (placed_index(user) >= 0) sim_objects_flip(run->objects, placed_index(user));
     if (holds_surface(user)) sim_ground_flip(run->ground, cell);
 }
 
 void sim_measure_want(sim_run *run, wf_cell cell, uint64_t user, bool on_screen) {
+    if (cell.level == 0) sim_coverage_want(&run->coverage, cell, placed_index(user), holds_terrain(user));
     if (placed_index(user) >= 0) sim_objects_want(run->objects, placed_index(user), on_screen);
     if (holds_surface(user)) sim_ground_want(run->ground, cell, on_screen);
 }
@@ -46,8 +48,13 @@ static void count_missing(sim_run *run, const witness *w) {
         tally ground = sim_ground_missing(run->ground, w);
         tally_add(&sum, &ground);
     }
+    // Voxels are seen only where they are dug into, so all that lack within reach count as one object.
+    if (w && run->ground && run->def.terrain->depth_m > 0 && run->footing.readiness.unready) {
+        wf_site site = run->footing.lacking;
+        late(run, (wf_cell){site.x, site.y, site.z, .grid = (uint16_t)run->def.terrain_grid}, 1);
+        tally_add(&sum, &(tally){.missing = 1, .late = 1});
+    }
     run->missing = sum.missing;
-    run->near = sum.near;
     run->missing_by_cause[SIM_CAUSE_RANGE] += greater(sum.missing - sum.late, 0);
 }
 
@@ -62,14 +69,20 @@ static void judge_view(sim_run *run, int64_t frame_ns) {
     run->row.pops = (int32_t)lesser((double)(whole(run->popped) - run->summary.pops), INT32_MAX);
     run->summary.pops = whole(run->popped);
 
-    if (!w || run->frame % run->def.view.missing_every == 0) count_missing(run, w);
+    if (w) sim_coverage_look(&run->coverage, &run->eye);
+    bool footing_lacks = w && run->ground && sim_footing_unready(&run->footing);
+    bool unready = footing_lacks || (w && sim_objects_unready(run->objects));
+    // A count is not held across a change that is sure to outdate it.
+    bool outdated = !run->judged || unready != run->unready || run->actors[0].at.teleported;
+    if (!w || outdated || run->frame % run->def.view.missing_every == 0) count_missing(run, w);
+    run->judged = w;
+    run->row.unready = run->unready = unready;
     if (w && run->def.floor && run->frame % run->def.view.missing_every == 0)
         APPEND(run->path) = (viewpoint){run->eye.position, run->eye.far_m, run->eye.odometer_m};
     run->row.missing = run->missing;
-    run->row.unready = run->near > 0;
     run->held_ns += frame_ns;
-    if (run->missing > 0) run->degraded_ns += frame_ns;
-    if (run->near > 0) run->unready_ns += frame_ns;
+    if (run->missing > 0 || unready) run->degraded_ns += frame_ns;
+    if (unready) run->unready_ns += frame_ns;
 }
 
 static double float_spacing(double value) {
@@ -81,25 +94,20 @@ static double float_spacing(double value) {
     return value > 0 ? (double)next - (double)rounded : 0;
 }
 
-static double rounding_error(double value) {
-    // Through memory, since a compiler that vectorises the two conversions may drop them both.
-    volatile float rounded = (float)value;
-    return (double)rounded - value;
-}
-
 static void judge_precision(sim_run *run) {
     sim_summary *summary = &run->summary;
-    double largest_m = 0, error_m = 0, adrift_m = 0;
+    double step_m = 0, error_m = 0, adrift_m = 0;
     for (int32_t i = 0; i < run->def.source_count; i++) {
         wf_vec3 local = minus(run->actors[i].at.position, run->origin.position);
-        largest_m = greater(greater(largest_m, fabs(local.x)), greater(fabs(local.y), fabs(local.z)));
-        error_m = greater(error_m, length((wf_vec3){rounding_error(local.x), rounding_error(local.y),
-                                                    rounding_error(local.z)}));
+        wf_vec3 steps = {float_spacing(fabs(local.x)), float_spacing(fabs(local.y)),
+                         float_spacing(fabs(local.z))};
+        step_m = greater(greater(step_m, steps.x), greater(steps.y, steps.z));
+        error_m = greater(error_m, length(steps) / 2);
     }
     for (int32_t i = 0; i < run->def.listener_count; i++)
         adrift_m = greater(adrift_m, length(minus(run->listeners[i].origin, run->origin.position)));
     run->row.precision_mm = error_m * 1e3;
-    run->row.float_step_mm = (float)(float_spacing(largest_m) * 1e3);
+    run->row.float_step_mm = (float)(step_m * 1e3);
     run->row.listener_error_m = (float)adrift_m;
     summary->max_precision_mm = greater(summary->max_precision_mm, run->row.precision_mm);
     summary->max_float_step_mm = greater(summary->max_float_step_mm, run->row.float_step_mm);
@@ -157,6 +165,7 @@ static void record_row(sim_run *run, const wf_stats *stats) {
     row->origin_x = run->origin.position.x;
     row->origin_y = run->origin.position.y;
     row->origin_z = run->origin.position.z;
+    row->origin_source = (int16_t)run->followed;
     row->loading_screen = run->waiting == BEHIND_SCREEN;
     row->stalled = run->waiting == STALLED;
     row->stable = wf_is_stable(run->streamer);
@@ -168,7 +177,7 @@ void sim_measure(sim_run *run, const wf_stats *stats, int64_t stream_ns, int64_t
     judge_view(run, frame_ns);
     judge_precision(run);
     judge_time(run, stream_ns, frame_ns);
-    int64_t held = stats->held_bytes + run->def.partition->always_loaded_bytes + sim_store_bytes(run);
+    int64_t held = stats->held_bytes + run->def.partition->permanent_bytes + sim_store_bytes(run);
     run->row.memory_mb = (double)held / 1e6;
     summary->peak_memory_mb = greater(summary->peak_memory_mb, run->row.memory_mb);
     summary->peak_wanted_mb = greater(summary->peak_wanted_mb, (double)(held + stats->starved_bytes) / 1e6);
@@ -199,4 +208,12 @@ sim_summary sim_run_summary(const sim_run *run) {
 
 double sim_run_floor_mb(const sim_run *run) {
     return sim_floor_bytes(&run->def, &run->eye, run->path.items, run->path.count) / 1e6;
+}
+
+double sim_run_near_share(const sim_run *run) {
+    return sim_coverage_share(&run->coverage);
+}
+
+void sim_run_mark_near(const sim_run *run, bool *by_row) {
+    sim_coverage_mark(&run->coverage, by_row);
 }

@@ -4,6 +4,8 @@
 // Keeps simulated time and frame numbers far from overflow.
 static const int64_t longest_run_ns = INT64_C(1000000000000000000);
 enum { MAX_FRAMES = 2000000000 };
+// A wait this long, in both frames and time, has loads that will never end.
+enum { ENDLESS_WAIT_FRAMES = 500000, ENDLESS_WAIT_S = 3600 };
 
 void sim_check(sim_run *run, wf_status status) {
     if (status != WF_OK && !run->error) run->error = wf_status_text(status);
@@ -72,7 +74,7 @@ static void create_streamer(sim_run *run) {
         wf_grid_def grid = sim_streamer_grid(def, i);
         sim_check(run, wf_grid_add(run->streamer, &grid, NULL));
     }
-    sim_check(run, wf_set_external_bytes(run->streamer, def->partition->always_loaded_bytes));
+    sim_check(run, wf_set_external_bytes(run->streamer, def->partition->permanent_bytes));
     sim_sources_create(run);
 }
 
@@ -81,14 +83,17 @@ sim_run *sim_run_create(const sim_run_def *def) {
     run->def = *def;
     run->period_ns = s_to_ns(1 / def->fps);
     run->duration_ns = s_to_ns(def->duration_s);
-    run->store.assets = NEW(asset, def->partition->world->label_counts[SIM_ASSET]);
+    run->store.assets = NEW(asset, def->partition->asset_count);
     run->eye = sim_eye_create(&def->view, def->terrain ? def->terrain->planet_radius_m : 0);
     run->objects = sim_objects_create(def->partition, def->grids, &run->eye);
-    if (def->terrain)
-        run->ground =
-            sim_ground_create(def->terrain, &def->grids[def->terrain_grid].def, def->terrain_grid, &run->eye);
-    sim_actions_create(run);
+    const wf_grid_def *terrain_grid = &def->grids[def->terrain_grid].def;
+    run->coverage = sim_coverage_create(def->partition, def->terrain, &terrain_grid->space);
+    if (def->terrain) {
+        run->ground = sim_ground_create(def->terrain, terrain_grid, def->terrain_grid, &run->eye);
+        run->footing = sim_footing_create(def->terrain, &terrain_grid->space, &run->eye);
+    }
     create_streamer(run);
+    if (!run->error) sim_actions_create(run);
     if (def->start == SIM_START_READY) sim_begin_wait(run, BEHIND_SCREEN);
     return run;
 }
@@ -98,6 +103,8 @@ void sim_run_destroy(sim_run *run) {
     wf_destroy(run->streamer);
     sim_objects_destroy(run->objects);
     if (run->ground) sim_ground_destroy(run->ground);
+    sim_footing_free(&run->footing);
+    sim_coverage_free(&run->coverage);
     sim_store_free(&run->store);
     sim_map_free(&run->released_at);
     sim_histogram_free(&run->frame_times);
@@ -117,7 +124,12 @@ void sim_begin_wait(sim_run *run, waiting kind) {
 // Routes stand still during a wait, and the frame after it has the same route time.
 static void go_on_waiting(sim_run *run) {
     bool settled = wf_is_settled(run->streamer);
-    if (!settled && run->now_ns - run->wait_start_ns < s_to_ns(run->def.wait_limit_s)) return;
+    int64_t waited_ns = run->now_ns - run->wait_start_ns;
+    if (waited_ns / run->period_ns > ENDLESS_WAIT_FRAMES && waited_ns > s_to_ns(ENDLESS_WAIT_S))
+        run->error =
+            "wait_limit_s: a loading screen or a stall has lasted for hours, as its loads fail or never end; "
+            "expected a limit that ends it";
+    if (!settled && waited_ns < s_to_ns(run->def.wait_limit_s)) return;
     if (!settled) {
         run->summary.timeouts++;
         // Or cells that never come would stall every frame from here on.

@@ -50,6 +50,7 @@ typedef struct sim_garbage {
 
 typedef struct sim_origin {
     double threshold_m, quantum_m;
+    int32_t follows; // a source, or -1 for the first that streams
 } sim_origin;
 
 typedef struct sim_listener {
@@ -104,8 +105,8 @@ typedef struct sim_run_def {
     const sim_part *parts;
     int32_t part_count;
 
-    const sim_source *sources; // the first is the camera
-    int32_t source_count;
+    const sim_source *sources;         // the first is the camera
+    int32_t source_count, max_sources; // of those that are switched on, only so many stream
     const sim_action *actions;
     int32_t action_count;
     sim_start start;
@@ -146,5 +147,8 @@ const char *sim_run_error(const sim_run *run);
 double sim_run_route_s(const sim_run *run);
 sim_summary sim_run_summary(const sim_run *run);
 double sim_run_floor_mb(const sim_run *run);
+// As metrics/coverage.h has them.
+double sim_run_near_share(const sim_run *run);
+void sim_run_mark_near(const sim_run *run, bool *by_row);
 
 #endif

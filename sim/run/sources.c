@@ -1,9 +1,27 @@
-// Moves the sources, and the floating origin after the first of them.
+// Moves the sources, and the floating origin after one of them.
 #include "run/state.h"
 
 static void hear_shift(void *user, wf_vec3 shift) {
     listener *l = user;
     l->origin = minus(l->origin, shift);
+}
+
+// Applies max_sources to those that are switched on, and finds the one that the origin follows.
+static void choose_streaming(sim_run *run) {
+    for (int32_t i = 0, streaming = 0; i < run->def.source_count; i++) {
+        wf_source_def def = run->def.sources[i].streaming;
+        def.enabled = run->actors[i].switched_on && streaming < run->def.max_sources;
+        if (def.enabled && streaming++ == 0) run->followed = i;
+        if (def.enabled != run->actors[i].streams)
+            sim_check(run, wf_source_set(run->streamer, run->actors[i].id, &def));
+        run->actors[i].streams = def.enabled;
+    }
+    if (run->def.origin.follows >= 0) run->followed = run->def.origin.follows;
+}
+
+void sim_source_switch(sim_run *run, int32_t index, bool on) {
+    run->actors[index].switched_on = on;
+    choose_streaming(run);
 }
 
 void sim_sources_create(sim_run *run) {
@@ -13,7 +31,9 @@ void sim_sources_create(sim_run *run) {
         sim_check(run,
                   wf_source_add(run->streamer, &def->sources[i].streaming, (wf_vec3){0}, &run->actors[i].id));
         run->actors[i].faces = def->sources[i].streaming.sector_cos > -1 || def->policy_count > 0;
+        run->actors[i].switched_on = run->actors[i].streams = def->sources[i].streaming.enabled;
     }
+    choose_streaming(run);
     sim_check(run, wf_origin_init(&run->origin, def->origin.threshold_m, def->origin.quantum_m));
     run->listeners = NEW(listener, def->listener_count);
     for (int32_t i = 0; i < def->listener_count; i++) {
@@ -34,9 +54,9 @@ sim_cursor sim_orbiting(const sim_source *source, const sim_cursor *followed, do
                         .teleported = followed->teleported};
 }
 
-static void shift_origin(sim_run *run, wf_vec3 camera) {
+static void shift_origin(sim_run *run) {
     bool shifted = false;
-    sim_check(run, wf_origin_follow(&run->origin, camera, &shifted));
+    sim_check(run, wf_origin_follow(&run->origin, run->actors[run->followed].at.position, &shifted));
     if (!shifted) return;
     run->summary.shifts++;
     sim_note(run, SIM_EVENT_SHIFT, NULL, 0);
@@ -64,5 +84,5 @@ void sim_sources_move(sim_run *run) {
                                                                                 a->at.position));
         if (a->faces) sim_check(run, wf_source_face(run->streamer, a->id, a->at.direction));
     }
-    shift_origin(run, run->actors[0].at.position);
+    shift_origin(run);
 }

@@ -4,7 +4,9 @@
 
 #include "content/catalog.h"
 #include "content/shelf.h"
+#include "metrics/coverage.h"
 #include "metrics/floor.h"
+#include "metrics/footing.h"
 #include "metrics/ground.h"
 #include "metrics/histogram.h"
 #include "metrics/objects.h"
@@ -49,7 +51,8 @@ typedef struct store {
 typedef struct actor {
     wf_source id;
     sim_cursor at;
-    bool faces; // the streamer has a use for its direction
+    bool faces;                // the streamer has a use for its direction
+    bool switched_on, streams; // they differ past max_sources
 } actor;
 
 // The start or the end of an action.
@@ -97,21 +100,25 @@ struct sim_run {
     const sim_action *cut;
     bool camera_cuts; // in this frame
     wf_origin origin;
+    int32_t followed; // the source that the origin follows
     listener *listeners;
 
     // Content
     ARRAY(load) loads;           // by ticket slot
     ARRAY(wf_ticket) for_assets; // loads whose own jobs are done
     store store;
-    int64_t active_steps;
+    int64_t active_steps; // with one for each always-loaded object
     cell_map released_at;
 
     // Metrics
     eye eye;
     object_judge *objects;
     ground_judge *ground;
-    double popped, missing, near, missing_by_cause[SIM_CAUSES];
-    int64_t held_ns; // for which the present counts of missing objects have held
+    footing footing; // in use with `ground`
+    coverage coverage;
+    double popped, missing, missing_by_cause[SIM_CAUSES];
+    bool judged, unready; // in the last frame
+    int64_t held_ns;      // for which the present counts of missing objects have held
     histogram frame_times, load_times;
     ARRAY(viewpoint) path;
     int64_t read_bytes, wasted_bytes, stream_ns, first_screen_ns, screen_ns, stall_ns, degraded_ns,
@@ -134,6 +141,7 @@ void sim_begin_wait(sim_run *run, waiting kind);
 void sim_sources_create(sim_run *run);
 // Moves the sources along their routes, and shifts the origin if that is due.
 void sim_sources_move(sim_run *run);
+void sim_source_switch(sim_run *run, int32_t index, bool on);
 
 // Where a source is that follows another.
 sim_cursor sim_orbiting(const sim_source *source, const sim_cursor *followed, double route_s);
@@ -167,6 +175,8 @@ void sim_assets_take(sim_run *run, const load *l);
 // Returns the bytes that this freed.
 int64_t sim_assets_release(sim_run *run, const load *l);
 void sim_assets_show(sim_run *run, const load *l);
+// A data layer's always-loaded objects come or go. At the start they are in memory already.
+void sim_fixture_switch(sim_run *run, int32_t layer, bool on, bool at_start);
 void sim_asset_done(sim_run *run, int32_t index, bool failed);
 // The first asset that is not resident, or NULL.
 const asset *sim_asset_awaited(const sim_run *run, const load *l);
@@ -184,7 +194,7 @@ void sim_store_free(store *s);
 
 // ---- measure.c
 
-void sim_measure_flip(sim_run *run, wf_cell cell, uint64_t user);
+void sim_measure_flip(sim_run *run, wf_cell cell, uint64_t user, bool shows);
 void sim_measure_want(sim_run *run, wf_cell cell, uint64_t user, bool on_screen);
 // Judges and records the frame.
 void sim_measure(sim_run *run, const wf_stats *stats, int64_t stream_ns, int64_t frame_ns);

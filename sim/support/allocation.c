@@ -6,7 +6,7 @@
 static void *checked(void *memory) {
     if (memory) return memory;
     (void)fputs("wayfar: out of memory\n", stderr);
-    abort();
+    _Exit(2); // as for any input that is too large
 }
 
 void *sim_zeroed(size_t count, size_t item_bytes) {

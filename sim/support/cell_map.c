@@ -42,6 +42,13 @@ void sim_map_set(cell_map *map, wf_cell cell, int64_t value) {
     *entry = (cell_entry){cell, value, true};
 }
 
+void sim_map_add(cell_map *map, wf_cell cell, int64_t change) {
+    sim_map_expire(map, 1);
+    cell_entry *entry = place_of(map, &cell);
+    map->count += !entry->used;
+    *entry = (cell_entry){cell, entry->value + change, true};
+}
+
 void sim_map_expire(cell_map *map, int64_t least) {
     if (is_full(map)) rebuild(map, least);
 }

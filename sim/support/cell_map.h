@@ -23,6 +23,8 @@ static inline bool same_cell(const wf_cell *a, const wf_cell *b) {
 // The cell's value, or `absent`.
 int64_t sim_map_get(const cell_map *map, wf_cell cell, int64_t absent);
 void sim_map_set(cell_map *map, wf_cell cell, int64_t value);
+// For counts. Those that have fallen to 0 are forgotten when the map is about to grow.
+void sim_map_add(cell_map *map, wf_cell cell, int64_t change);
 // Forgets the values below `least` if the map is about to grow, so that one of timestamps levels off.
 void sim_map_expire(cell_map *map, int64_t least);
 void sim_map_free(cell_map *map);

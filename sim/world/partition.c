@@ -4,6 +4,7 @@
 #include "support/cell_map.h"
 #include "support/numeric.h"
 #include "world/placement.h"
+#include "world/rows.h"
 
 // A level 0 cell, while objects are still being counted into it.
 typedef struct draft {
@@ -19,7 +20,8 @@ typedef struct builder {
     ARRAY(draft) drafts;
     ARRAY(sim_cell) cells;
     ARRAY(int32_t) assets;
-    int32_t *draft_of; // for each object, or -1
+    ARRAY(int64_t) fixture_assets; // a fixture in the upper half of each, and an asset in the lower
+    int32_t *draft_of;             // for each object, or -1
 } builder;
 
 static const sim_grid *grid_of(const builder *b, wf_cell cell) {
@@ -41,14 +43,45 @@ static int32_t add_draft(builder *b, wf_cell cell, bool is_overflow) {
     return index;
 }
 
-static void keep_always(sim_partition *p, int32_t object) {
+static int32_t asset_of(const sim_world *world, int32_t object) {
+    return world->labels[SIM_ASSET] ? world->labels[SIM_ASSET][object] : -1;
+}
+
+static void keep_always(builder *b, int32_t object) {
+    sim_partition *p = b->partition;
     const sim_world *world = p->world;
-    int32_t asset = world->labels[SIM_ASSET] ? world->labels[SIM_ASSET][object] : -1;
+    int32_t fixture = world->labels[SIM_DATA_LAYER] ? world->labels[SIM_DATA_LAYER][object] + 1 : 0;
+    int32_t own = world->label_counts[SIM_ASSET] + fixture;
     p->always_loaded++;
-    p->always_loaded_bytes += world->objects[object].bytes;
-    if (asset < 0 || p->always_loaded_assets[asset]) return;
-    p->always_loaded_assets[asset] = true;
-    p->always_loaded_bytes += world->asset_bytes[asset];
+    p->asset_bytes[own] += world->objects[object].bytes;
+    if (p->fixtures[fixture].objects++ == 0) APPEND(b->fixture_assets) = (int64_t)fixture << 32 | own;
+    if (asset_of(world, object) >= 0)
+        APPEND(b->fixture_assets) = (int64_t)fixture << 32 | asset_of(world, object);
+}
+
+static int compare_pairs(const void *first, const void *second) {
+    int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
+    return (a > b) - (a < b);
+}
+
+static void fill_fixtures(builder *b) {
+    sim_partition *p = b->partition;
+    int64_t *pairs = b->fixture_assets.items;
+    bool *counted = NEW(bool, p->asset_count);
+    qsort(pairs, (size_t)b->fixture_assets.count, sizeof *pairs, compare_pairs);
+    for (int32_t i = 0; i < b->fixture_assets.count; i++) {
+        if (i > 0 && pairs[i] == pairs[i - 1]) continue;
+        sim_fixture *fixture = &p->fixtures[pairs[i] >> 32];
+        int32_t asset = (int32_t)(pairs[i] & INT32_MAX);
+        if (fixture->asset_count++ == 0) fixture->first_asset = b->assets.count;
+        APPEND(b->assets) = asset;
+        if (!counted[asset]) p->always_loaded_bytes += p->asset_bytes[asset];
+        counted[asset] = true;
+        if (fixture != p->fixtures) continue;
+        p->permanent_assets[asset] = true;
+        p->permanent_bytes += p->asset_bytes[asset];
+    }
+    free(counted);
 }
 
 // Objects come largest first, so a cell's cap drops its smallest.
@@ -73,7 +106,7 @@ static void place_objects(builder *b) {
         wf_cell cell;
         placed where = sim_place(&rules, i, &cell);
         b->draft_of[i] = -1;
-        if (where == PLACED_ALWAYS) keep_always(p, i);
+        if (where == PLACED_ALWAYS) keep_always(b, i);
         p->unplaced += where == PLACED_NOWHERE;
         if (where != PLACED_IN_CELL) continue;
         if (last < 0 || !same_cell(&cell, &b->drafts.items[last].cell))
@@ -169,11 +202,13 @@ static void fill_leaf(builder *b, int32_t index, int32_t *counted_in) {
     leaf->first_asset = b->assets.count;
     for (int32_t m = leaf->first_member; m < leaf->first_member + leaf->objects; m++) {
         const sim_object *object = &world->objects[p->members[m]];
-        int32_t asset = world->labels[SIM_ASSET] ? world->labels[SIM_ASSET][p->members[m]] : -1;
+        int32_t asset = asset_of(world, p->members[m]);
+        double proxied_m = proxied_size(world, p->members[m]);
+        if (proxied_m < object->size_m) leaf->proxyless_m = greater(leaf->proxyless_m, object->size_m);
         p->bytes_before[m + 1] = p->bytes_before[m] + object->bytes;
         if (world->components)
             p->components_before[m + 1] = p->components_before[m] + world->components[p->members[m]];
-        for (int32_t at = index, level = 0; at >= 0 && (level == 0 || object->size_m > levels[level].error_m);
+        for (int32_t at = index, level = 0; at >= 0 && (level == 0 || proxied_m > levels[level].error_m);
              at = cells[at].parent, level++) {
             hold(&cells[at], object);
             cells[at].objects += level > 0;
@@ -195,19 +230,26 @@ sim_partition *sim_partition_create(const sim_world *world, const sim_grid *grid
     p->grid_count = grid_count;
     p->layer_count = world->label_counts[SIM_DATA_LAYER];
     p->promotions = NEW(uint32_t, grid_count * (p->layer_count + 1));
-    p->always_loaded_assets = NEW(bool, world->label_counts[SIM_ASSET]);
+    p->fixtures = NEW(sim_fixture, p->layer_count + 1);
+    p->asset_count = world->label_counts[SIM_ASSET] + p->layer_count + 1;
+    p->asset_bytes = NEW(int64_t, p->asset_count);
+    for (int32_t i = 0; i < world->label_counts[SIM_ASSET]; i++) p->asset_bytes[i] = world->asset_bytes[i];
+    p->permanent_assets = NEW(bool, p->asset_count);
     p->by_cell = NEW(cell_map, 1);
 
     builder b = {.partition = p, .grids = grids, .draft_of = NEW(int32_t, world->count)};
     RESERVE(b.drafts, 1);
     RESERVE(b.cells, 1);
+    RESERVE(b.fixture_assets, 1);
     place_objects(&b);
+    fill_fixtures(&b);
     make_leaves(&b);
     make_proxies(&b);
     int32_t *counted_in = NEW(int32_t, (int64_t)world->label_counts[SIM_ASSET] * WF_MAX_LEVELS);
     for (int32_t i = 0; i < p->leaf_count; i++) fill_leaf(&b, i, counted_in);
     free(counted_in);
     free(b.drafts.items);
+    free(b.fixture_assets.items);
     p->cells = b.cells.items;
     p->cell_count = b.cells.count;
     p->assets = b.assets.items;
@@ -216,9 +258,9 @@ sim_partition *sim_partition_create(const sim_world *world, const sim_grid *grid
 
 void sim_partition_destroy(sim_partition *p) {
     sim_map_free(p->by_cell);
-    void *owned[] = {p->by_cell, p->promotions,           p->cells,
-                     p->members, p->bytes_before,         p->components_before,
-                     p->assets,  p->always_loaded_assets, p};
+    void *owned[] = {p->by_cell,          p->promotions,        p->cells,  p->members,
+                     p->bytes_before,     p->components_before, p->assets, p->asset_bytes,
+                     p->permanent_assets, p->fixtures,          p};
     for (size_t i = 0; i < sizeof owned / sizeof(void *); i++) free(owned[i]);
 }
 

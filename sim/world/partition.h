@@ -26,10 +26,16 @@ typedef struct sim_cell {
     int32_t first_leaf, leaf_count; // the level 0 cells under it
     int32_t first_member, objects;  // the objects that it holds; only level 0 has members
     int32_t first_asset, asset_count;
-    int64_t bytes; // of those objects in full detail; a proxy's include their assets
-    double largest_m;
-    wf_box box; // around those objects, in the world
+    int64_t bytes;                 // of those objects in full detail; a proxy's include their assets
+    double largest_m, proxyless_m; // the sizes of its largest object, and of its largest with no proxy
+    wf_box box;                    // around those objects, in the world
 } sim_cell;
+
+// The always-loaded objects of a data layer, or of none. Their own bytes count as one more asset, so that
+// they are read and held as assets are.
+typedef struct sim_fixture {
+    int32_t objects, first_asset, asset_count;
+} sim_fixture;
 
 // The streamer has one grid for each pair of a policy grid and a data layer: number
 // (layer + 1) * grid_count + grid, with layer -1 for the objects in none.
@@ -47,11 +53,15 @@ typedef struct sim_partition {
     int32_t *members;           // object indices, leaf by leaf, in the world's order
     int64_t *bytes_before;      // running totals over the members
     int64_t *components_before; // NULL if every object has one
-    int32_t *assets;            // each leaf's distinct assets
+    int32_t *assets;            // each leaf's and each fixture's distinct assets
+    int64_t *asset_bytes;       // the world's assets, and then the fixtures' own bytes
+    int32_t asset_count;
+    sim_fixture *fixtures; // by layer + 1
 
     int32_t always_loaded, capped, unplaced; // objects
-    int64_t always_loaded_bytes;             // with their assets
-    bool *always_loaded_assets;
+    int64_t always_loaded_bytes;             // with their assets, whatever their layers
+    int64_t permanent_bytes;                 // the same of those in no layer, which never leave
+    bool *permanent_assets;
 } sim_partition;
 
 // Objects that no grid takes are counted in `unplaced`, and otherwise left out.

@@ -23,6 +23,17 @@ typedef struct row_source {
 
 sim_world *sim_world_from_rows(const row_source *source, double always_loaded_above_m);
 
+// A proxy level holds the objects for which this is over its error.
+static inline double proxied_size(const sim_world *world, int32_t object) {
+    return world->flags[object] & SIM_NO_PROXY ? 0 : world->objects[object].size_m;
+}
+
+// An object's error while a level with this error is the finest that shows.
+static inline double object_error(const sim_world *world, int32_t object, double level_error_m) {
+    double size_m = world->objects[object].size_m;
+    return level_error_m < proxied_size(world, object) || level_error_m == 0 ? level_error_m : size_m;
+}
+
 // Size classes are octaves from 1/64 m to 512 m; the first and last are open-ended.
 enum { SIZE_CLASSES = 16, SMALLEST_OCTAVE = -6 };
 

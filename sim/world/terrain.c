@@ -58,15 +58,20 @@ double sim_terrain_area(const sim_terrain *terrain, const wf_space *space, wf_si
     return holds_surface(space, site) ? footprint(terrain, space, site) : 0;
 }
 
+sim_heights sim_terrain_heights(const sim_terrain *terrain, const wf_space *space, wf_site site) {
+    if (space->kind != WF_SPACE_VOLUME) return (sim_heights){0, 0};
+    double width = wf_site_width(space, site.scale), bottom = space->position.z + (double)site.z * width;
+    sim_heights solid = {greater(bottom, -terrain->depth_m), lesser(bottom + width, 0)};
+    if (solid.low_m < solid.high_m) return solid;
+    return holds_surface(space, site) ? (sim_heights){0, 0} : (sim_heights){INFINITY, -INFINITY};
+}
+
 double sim_terrain_bytes(const sim_terrain *terrain, const wf_space *space, wf_site site) {
-    double solid_m = 0;
-    if (space->kind == WF_SPACE_VOLUME) {
-        double width = wf_site_width(space, site.scale), bottom = space->position.z + (double)site.z * width;
-        solid_m = greater(lesser(bottom + width, 0) - greater(bottom, -terrain->depth_m), 0);
-    }
-    bool surface = holds_surface(space, site);
-    double area = surface || solid_m > 0 ? footprint(terrain, space, site) : 0;
-    return area > 0 ? area * ((surface ? terrain->bytes_per_m2 : 0) + solid_m * terrain->bytes_per_m3) : -1;
+    sim_heights solid = sim_terrain_heights(terrain, space, site);
+    double area = solid.low_m <= solid.high_m ? footprint(terrain, space, site) : 0;
+    if (area <= 0) return -1;
+    double surface = holds_surface(space, site) ? terrain->bytes_per_m2 : 0;
+    return area * (surface + (solid.high_m - solid.low_m) * terrain->bytes_per_m3);
 }
 
 // The noise is bell-shaped around a half. This spreads it, so that sea_share is roughly the sea's share.

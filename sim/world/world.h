@@ -13,9 +13,10 @@ typedef struct sim_object {
 // Text columns, as codes from 0, or -1 for none.
 typedef enum sim_label { SIM_KIND, SIM_GRID, SIM_DATA_LAYER, SIM_CLUSTER, SIM_ASSET, SIM_LABELS } sim_label;
 
-enum { SIM_ALWAYS_LOADED = 1, SIM_BY_CENTER = 2 };
+enum { SIM_ALWAYS_LOADED = 1, SIM_BY_CENTER = 2, SIM_NO_PROXY = 4 };
 
-// Objects are sorted by size class, the largest first, and then by place. An absent column is NULL.
+// Objects are sorted by size class, the largest first, then by place, and then by all else but their row, so
+// that the order of rows changes nothing. An absent column is NULL.
 typedef struct sim_world {
     int32_t count;
     sim_object *objects;
@@ -25,7 +26,8 @@ typedef struct sim_world {
     int32_t *labels[SIM_LABELS];
     int32_t label_counts[SIM_LABELS];
     int64_t *asset_bytes;
-    wf_box bounds; // of the objects that stream; low is above high if there are none
+    wf_box bounds;  // of the objects that stream; low is above high if there are none
+    double floor_m; // the lowest point of any object but the likes of a sky sphere; INFINITY if there is none
 } sim_world;
 
 // Columns in the file's order. Only `low`, `high` and `bytes` are required.
@@ -35,7 +37,7 @@ typedef struct sim_table {
     const int64_t *bytes;
     const int32_t *components;
     const double *visual_size; // NaN: the longest side
-    const bool *always_loaded, *by_center;
+    const bool *always_loaded, *by_center, *hlod;
     const int32_t *labels[SIM_LABELS];
     int32_t label_counts[SIM_LABELS];
     const int64_t *asset_bytes; // for each asset

@@ -17,7 +17,8 @@ def test_run_and_open_return_the_same(tmp_path):
         wayfar.load(CASES / "thrash.toml", {"policy.grids.main.range_m": np.int64(250)}), tmp_path
     )
     again = wayfar.open(tmp_path / "run.h5")
-    assert result.summary == again.summary == json.loads((tmp_path / "summary.json").read_text())
+    assert result.summary == again.summary
+    assert result.summary | {"notes": []} == json.loads((tmp_path / "summary.json").read_text())
     assert len(again.frames["frame_ms"]) == result.summary["frames"]
     assert (again.events["kind"] == "load").sum() == result.summary["loads"] == 26
 
@@ -31,7 +32,7 @@ def test_a_run_repeats_from_its_record_bit_for_bit(tmp_path):
 def test_every_column_is_chunked_and_has_a_unit(tmp_path):
     wayfar.run(wayfar.load(CASES / "field.toml"), tmp_path)
     with h5py.File(tmp_path / "run.h5") as file:
-        assert file.attrs["format_version"] == 1
+        assert file.attrs["format_version"] == 2
         assert {"load", "loaded", "cancel", "fail", "show", "hide", "unload"} < h5py.check_enum_dtype(
             file["events/kind"].dtype
         ).keys()

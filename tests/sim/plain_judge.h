@@ -24,11 +24,15 @@ static inline plain_counts plain_judge(const sim_partition *p, const sim_grid *g
     for (int32_t leaf = 0; leaf < p->leaf_count; leaf++) {
         double was_m = plain_error(p, grid, before, leaf), is_m = plain_error(p, grid, after, leaf);
         for (int32_t i = 0; (count_missing || was_m != is_m) && i < p->cells[leaf].objects; i++) {
-            const sim_object *object = &p->world->objects[p->members[p->cells[leaf].first_member + i]];
+            int32_t index = p->members[p->cells[leaf].first_member + i];
+            const sim_object *object = &p->world->objects[index];
+            bool absent_under_proxy = p->world->flags[index] & SIM_NO_PROXY;
             double distance_m = greater(distance_to(&object->box, e->position), 1);
             if (distance_m > e->view.distance_m) continue;
-            double error_m = lesser(object->size_m, is_m),
-                   change_m = fabs(error_m - lesser(object->size_m, was_m));
+            double error_m = is_m > 0 && absent_under_proxy ? object->size_m : lesser(object->size_m, is_m);
+            double before_m =
+                was_m > 0 && absent_under_proxy ? object->size_m : lesser(object->size_m, was_m);
+            double change_m = fabs(error_m - before_m);
             bool near = is_m > 0 && distance_m <= e->view.full_within_m;
             counts.near += near;
             counts.missing += near || error_m * e->focal_px > e->view.tolerance_px * distance_m;

@@ -1,5 +1,6 @@
 #include "sim/fixtures.h"
 
+#include "metrics/footing.h"
 #include "metrics/ground.h"
 #include "metrics/objects.h"
 #include "sim/plain_judge.h"
@@ -31,6 +32,7 @@ static void wander(sim_random *random, eye *e) {
 
 static void compare_with_plain(uint64_t seed, double cell_size_m) {
     sim_world *world = sim_world_generate(SIM_GENERATE_CITY, 2000, 8000, seed, 4000);
+    for (int32_t i = 0; i < world->count; i += 7) world->flags[i] |= SIM_NO_PROXY;
     sim_grid grid = plain_grid(cell_size_m, 3);
     sim_partition *p = sim_partition_create(world, &grid, 1);
     eye e = sim_eye_create(&view, 0);
@@ -38,7 +40,7 @@ static void compare_with_plain(uint64_t seed, double cell_size_m) {
     bool *before = NEW(bool, p->cell_count), *shown = NEW(bool, p->cell_count);
     bool *wanted = NEW(bool, p->cell_count), *asked = NEW(bool, p->cell_count);
     sim_random random = random_stream(seed, 0);
-    int64_t pops = 0;
+    int64_t pops = 0, unready = 0;
     for (int frame = 0; frame < 400; frame++) {
         memcpy(before, shown, (size_t)p->cell_count);
         for (int32_t change = 0; change <= p->cell_count / 100; change++) {
@@ -51,6 +53,10 @@ static void compare_with_plain(uint64_t seed, double cell_size_m) {
                 sim_objects_want(judge, cell, *flag);
             asked[cell] = shown[cell] || wanted[cell];
         }
+        for (int32_t leaf = 0; frame % 50 == 0 && leaf < p->leaf_count; leaf++) {
+            if (!shown[leaf]) sim_objects_flip(judge, leaf);
+            shown[leaf] = asked[leaf] = true;
+        }
         wander(&random, &e);
         reported seen = {0};
         witness w = {&seen, popped, late};
@@ -59,11 +65,12 @@ static void compare_with_plain(uint64_t seed, double cell_size_m) {
         plain_counts plain = plain_judge(p, &grid, before, shown, &e, true);
         assert_int_equal(seen.pops, plain.pops);
         assert_int_equal(counted.missing, plain.missing);
-        assert_int_equal(counted.near, plain.near);
+        assert_int_equal(sim_objects_unready(judge), plain.near > 0);
+        unready += plain.near > 0;
         assert_int_equal(seen.late, plain.missing - plain_judge(p, &grid, asked, asked, &e, true).missing);
         pops += plain.pops;
     }
-    assert_true(pops > 100);
+    assert_true(pops > 100 && unready > 10 && unready < 390);
     free(before);
     free(shown);
     free(wanted);
@@ -117,7 +124,6 @@ TEST(equal_ground_cover_scores_equally_under_any_cell_size) {
         reported seen = {0};
         tally counted = judge_square(sizes_m[i], &seen);
         assert_near(counted.missing, (absent_m2 + coarse_m2) / patch_m2, 1e-6);
-        assert_near(counted.near, 0.75 * SIM_PI * (50 * 50 - 30 * 30) / patch_m2, 1e-6);
         assert_near(seen.pops / (popping_m2 / patch_m2), 1, 0.02);
     }
 }
@@ -142,9 +148,82 @@ TEST(absent_ground_on_a_planet_is_missing_to_the_horizon) {
     sim_ground_destroy(judge);
 }
 
+enum { SIDE = 12 };
+
+// A block of voxels, or a sheet of ground, in which cells come and go around a wandering camera.
+static void compare_footing_with_plain(wf_space_kind kind, double depth_m) {
+    const double width_m = 20, half_m = SIDE * width_m / 2;
+    const sim_terrain terrain = {.size_m = 2 * half_m, .depth_m = depth_m};
+    wf_space space = wf_default_grid().space;
+    space.kind = kind;
+    space.cell_size_m = width_m;
+    eye e = sim_eye_create(&view, 0);
+    footing judge = sim_footing_create(&terrain, &space, &e);
+    int32_t layers = 1 + (int32_t)ceil(depth_m / width_m), count = SIDE * SIDE * layers, unready = 0;
+    bool *shown = NEW(bool, count);
+    sim_random random = random_stream(1, 0);
+    for (int frame = 0; frame < 2000; frame++) {
+        wf_vec3 at = plus(e.position, times(sim_direction(frame * 0.7, frame * 1.9), 3));
+        sim_eye_move(&e, length(at) < 1.5 * half_m ? at : (wf_vec3){0, 0, -depth_m / 2}, (wf_vec3){1, 0, 0});
+        bool expected = false;
+        for (int32_t i = 0; i < count; i++) {
+            wf_cell cell = {i % SIDE - SIDE / 2, i / SIDE % SIDE - SIDE / 2, -(i / SIDE / SIDE), 0, 0, 0};
+            if (random_share(&random) < (shown[i] ? 0.003 / layers : 0.2))
+                sim_footing_flip(&judge, cell, shown[i] ^= true);
+            wf_box box = {times((wf_vec3){(double)cell.x, (double)cell.y, (double)cell.z}, width_m),
+                          {0, 0, 0}};
+            box.high = plus(box.low, (wf_vec3){width_m, width_m, cell.z ? width_m : 0});
+            box.low.z = greater(box.low.z, -depth_m);
+            expected |= !shown[i] && distance_to(&box, e.position) <= view.full_within_m;
+        }
+        assert_int_equal(sim_footing_unready(&judge), expected);
+        unready += expected;
+    }
+    assert_true(unready > 50 && unready < 1900);
+    free(shown);
+    sim_footing_free(&judge);
+}
+
+// All of a small planet shows but one cell, which the camera nears from every side of every edge.
+TEST(footing_on_a_planet_finds_any_cell) {
+    const sim_terrain terrain = {.size_m = INFINITY, .planet_radius_m = 2000};
+    wf_space space = wf_default_grid().space;
+    space.kind = WF_SPACE_SPHERE;
+    space.radius_m = terrain.planet_radius_m;
+    space.depth = 7;
+    eye e = sim_eye_create(&view, space.radius_m);
+    footing judge = sim_footing_create(&terrain, &space, &e);
+    for (int64_t i = 0; i < 6 << 14; i++)
+        sim_footing_flip(&judge, (wf_cell){i & 127, i >> 7 & 127, i >> 14, 0, 0, 0}, true);
+    sim_random random = random_stream(2, 0);
+    for (int trial = 0; trial < 300; trial++) {
+        wf_vec3 hole = sim_direction(random_between(&random, 0, 360), random_between(&random, -90, 90));
+        wf_site site = wf_site_at(&space, times(hole, space.radius_m), 0);
+        wf_cell cell = {site.x, site.y, site.z, 0, 0, 0};
+        sim_footing_flip(&judge, cell, false);
+        wf_vec3 aside = sim_direction(random_between(&random, 0, 360), random_between(&random, -90, 90));
+        for (int step = 40; step >= 0; step--) {
+            wf_vec3 at = times(unit_or(plus(hole, times(aside, step * 0.003)), hole), space.radius_m + 10);
+            sim_eye_move(&e, at, aside);
+            double beyond_m = wf_site_distance(&space, site, at) - view.full_within_m;
+            assert_true(sim_footing_unready(&judge) == (beyond_m < 0) || fabs(beyond_m) < 0.1);
+        }
+        sim_footing_flip(&judge, cell, true);
+    }
+    sim_footing_free(&judge);
+}
+
+TEST(footing_is_what_testing_every_cell_finds) {
+    compare_footing_with_plain(WF_SPACE_PLANE, 0);
+    compare_footing_with_plain(WF_SPACE_VOLUME, 0);
+    compare_footing_with_plain(WF_SPACE_VOLUME, 130);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_index_counts_what_testing_every_object_does),
+        cmocka_unit_test(footing_is_what_testing_every_cell_finds),
+        cmocka_unit_test(footing_on_a_planet_finds_any_cell),
         cmocka_unit_test(the_gap_is_to_the_cones_side_or_its_apex),
         cmocka_unit_test(equal_ground_cover_scores_equally_under_any_cell_size),
         cmocka_unit_test(absent_ground_on_a_planet_is_missing_to_the_horizon),

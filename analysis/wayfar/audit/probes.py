@@ -13,14 +13,17 @@ from wayfar.schema.platform import Platform
 from wayfar.schema.policy import Budget, Garbage, Policy
 from wayfar.schema.scenario import Scenario
 from wayfar.schema.sources import Source
-from wayfar.simulation.grids import Level, levels_of, native_grids
+from wayfar.schema.world import Layer
+from wayfar.simulation.grids import Level, build_partition, levels_of, native_grids
 from wayfar.simulation.playing import Setup, play
 from wayfar.simulation.routes import build_routes
-from wayfar.simulation.structs import Arena
+from wayfar.simulation.structs import Arena, pointer, view
+from wayfar.simulation.world import BuiltWorld
 
 # The more cells are in range, the fewer places are tried.
 _CELLS_VISITED, _LEAST_TRIED, _PLACES_REFINED, _LATTICE = 40_000, 16, 3, 9
 _MOST_STEPS = 24
+_MOST_LAYERS_SEARCHED = 8  # each costs a jump as much as a whole grid does
 
 
 @dataclass(frozen=True)
@@ -32,12 +35,14 @@ class WorstPlace:
 def _on_route(setup: Setup, scenario: Scenario, places: NDArray[Any]) -> Setup:
     """With the camera alone, which jumps to the next of these places each second."""
     camera, arena = next(iter(scenario.sources)), Arena()
-    view = scenario.view.model_copy(update={"missing_every": 10**7})  # counting would only cost time
+    blind = scenario.view.model_copy(update={"missing_every": 10**7})  # counting would only cost time
     scenario = scenario.model_copy(
-        update={"sources": {camera: Source(start=(0, 0, 0))}, "actions": {}, "view": view}
+        update={"sources": {camera: Source(start=(0, 0, 0))}, "actions": {}, "view": blind}
     )
     seconds = np.repeat(np.arange(len(places) + 1.0), 2)[1:-1]
-    routes = build_routes(scenario, {camera: RouteTable(seconds, np.repeat(places, 2, axis=0))}, setup.bounds)
+    routes = build_routes(
+        scenario, {camera: RouteTable(seconds, np.repeat(places, 2, axis=0))}, setup.world, setup.bounds
+    )
     grids = native_grids(scenario, setup.world, arena)
     return replace(
         setup,
@@ -121,8 +126,35 @@ def _bare_ground(setup: Setup) -> NDArray[np.float64]:
     return np.array([0, 0, radius_m + 2.0])
 
 
+def _with_layers_merged(setup: Setup) -> Setup:
+    """Those that are on become no layer, and those that are off become one."""
+    scenario, world, arena = setup.scenario, setup.world, Arena()
+    is_off = [not scenario.world.layers.get(name, Layer()).on for name in world.names["data_layer"]]
+    codes = view(world.native.labels[lib.SIM_DATA_LAYER], world.native.count, np.int32)
+    native = ffi.new("sim_world *", world.native[0])
+    native.labels[lib.SIM_DATA_LAYER] = arena.keep(
+        pointer("int32_t", np.array([*is_off, False])[codes] - 1, np.int32)
+    )
+    native.label_counts[lib.SIM_DATA_LAYER] = 1
+    merged = BuiltWorld(native, world.names | {"data_layer": ["off"]}, world.table)
+    layers = scenario.world.model_copy(update={"layers": {"off": Layer(on=False)}})
+    scenario = scenario.model_copy(update={"world": layers})
+    grids = native_grids(scenario, merged, arena)
+    return replace(
+        setup,
+        scenario=scenario,
+        world=merged,
+        grids=grids,
+        partition=build_partition(merged, grids),
+        arena=arena,
+    )
+
+
 def worst_place(setup: Setup, cells: NDArray[Any]) -> WorstPlace:
     """Tries the heaviest parts of the world, and then a lattice around the worst of those."""
+    if len(setup.world.names["data_layer"]) > _MOST_LAYERS_SEARCHED:
+        position = worst_place(_with_layers_merged(setup), cells).position
+        return WorstPlace(position, float(_wanted_mb(setup, np.array([position]))[0]))
     scenario, level = setup.scenario, _full_detail(setup.scenario)
     # What is wanted changes little within half a range, however small the cells are.
     side_m = max(level.width_m, min(level.range_m, scenario.view.distance_m) / 2)

@@ -1,14 +1,17 @@
-"""The runs of a check, each with the name under which a baseline keeps it."""
+"""The runs of a check, each with its baseline and the name under which that keeps it."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wayfar.checking.baseline import Baseline
+from wayfar.checking.baseline import DEFAULT_FILE, Baseline, Entry, read_baseline
 from wayfar.errors import InputError, suggest
+from wayfar.gates import needs_baseline
 from wayfar.scenario.loading import Draft
+from wayfar.scenario.shipped import locate
 from wayfar.schema.gates import NEW_POPS, Gate
 from wayfar.schema.scenario import Scenario
 from wayfar.studies.vary import Axes, at_point, points
@@ -16,71 +19,110 @@ from wayfar.studies.vary import Axes, at_point, points
 
 @dataclass(frozen=True)
 class Case:
-    name: str
+    name: str  # among the cases of this check
     scenario: Scenario
-
-    @property
-    def needs_baseline(self) -> list[str]:
-        return [name for name, gate in self.scenario.gates.items() if gate.is_relative or name == NEW_POPS]
+    baseline: Path
+    key: str  # in the baseline
+    before: Entry | None
 
     @property
     def pops_above_px(self) -> float:
         return self.scenario.gates.get(NEW_POPS, Gate(max=0)).above_px
 
 
-def _endings(file: str, others: Collection[str]) -> list[str]:
-    """The ends of a file's path that none of the others shares, shortest first."""
+def _endings(files: Iterable[Path]) -> dict[Path, list[str]]:
+    """For each file, the ends of its path that none of the others shares, shortest first."""
+    real = {file: file.resolve() for file in files}
+    every = {
+        path: ["/".join(path.parts[-count:]).removesuffix(".toml") for count in range(1, len(path.parts))]
+        for path in real.values()
+    }
+    uses = Counter(end for ends in every.values() for end in ends)
+    return {
+        file: [end for end in every[path] if uses[end] == 1] or [str(file)] for file, path in real.items()
+    }
 
-    def every(path: str) -> list[str]:
-        parts = Path(path).resolve().parts[1:]
-        return ["/".join(parts[-count:]).removesuffix(".toml") for count in range(1, len(parts) + 1)]
 
-    shared = {end for other in others if every(other) != every(file) for end in every(other)}
-    return [end for end in every(file) if end not in shared] or [file]
-
-
-def _value_name(value: Any, values: list[Any]) -> str:
+def _namer(values: list[Any]) -> Callable[[Any], str]:
     """A file goes by its name alone, wherever the command was run from."""
-    if isinstance(value, str) and os.path.isfile(value):  # noqa: PTH113, which raises on a long name
-        return _endings(value, [other for other in values if isinstance(other, str)])[0]
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    # Path.is_file raises on a long name.
+    files = _endings(Path(value) for value in values if isinstance(value, str) and os.path.isfile(value))  # noqa: PTH113
+
+    def name(value: Any) -> str:
+        if isinstance(value, str) and Path(value) in files:
+            return files[Path(value)][0]
+        return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+    return name
 
 
-def cases_of(drafts: Sequence[Draft], axes: Axes, baseline: Baseline) -> list[Case]:
+def _recorded(path: Path, is_needed: bool) -> Baseline:
+    try:
+        return read_baseline(path)
+    except InputError:
+        if is_needed:
+            raise
+        return {}  # another program's file, which happens to lie beside the scenario
+
+
+def cases_of(drafts: Sequence[Draft], axes: Axes, baseline: Path | None, updating: bool) -> list[Case]:
     """A case is its scenario's file name and what --vary sets. --set does not rename it."""
-    cases: dict[str, Case] = {}
+    files = {draft.origin: locate("example", draft.origin, Path()) for draft in drafts}
+    sharing = defaultdict[Path, list[Draft]](list)
     for draft in drafts:
-        endings = _endings(draft.origin, [other.origin for other in drafts])
-        for point in points(axes, len(drafts)):
-            varied = "".join(f" {key}={_value_name(point[key], axes[key])}" for key in sorted(point))
-            names = [ending + varied for ending in endings]
-            name = next((name for name in reversed(names) if name in baseline), names[0])
-            cases[name] = Case(name, at_point(draft, point).resolve())
+        is_shipped = not Path(draft.origin).is_file()
+        if updating and is_shipped and not baseline:
+            raise InputError(f"{draft.origin}: a shipped example keeps its own baseline; add --baseline FILE")
+        beside = files[draft.origin] if is_shipped else Path(draft.origin)
+        sharing[baseline or beside.with_name(DEFAULT_FILE)].append(draft)
+    namers = {key: _namer(values) for key, values in sorted(axes.items())}
+    varied = [
+        (point, "".join(f" {key}={name(point[key])}" for key, name in namers.items()))
+        for point in points(axes, len(drafts))
+    ]
+    shown, cases = _endings(files.values()), dict[str, Case]()
+    for path, group in sharing.items():
+        runs = [
+            (files[draft.origin], at_point(draft, point).resolve(), text)
+            for draft in group
+            for point, text in varied
+        ]
+        is_needed = (
+            bool(baseline) or updating or any(needs_baseline(scenario.gates) for _, scenario, _ in runs)
+        )
+        recorded, endings = _recorded(path, is_needed), _endings(files[draft.origin] for draft in group)
+        for file, scenario, text in runs:
+            keys = [ending + text for ending in endings[file]]
+            key = next((key for key in reversed(keys) if key in recorded), keys[0])
+            name = max(shown[file][0] + text, key, key=len)
+            cases[name] = Case(name, scenario, path, key, None if updating else recorded.get(key))
     return [*cases.values()]
 
 
-def refuse_empty(case: Case, has_baseline: bool) -> None:
-    gates = case.scenario.gates
+def refuse_unjudged(case: Case, updating: bool, command: str) -> None:
+    """A gate that has nothing to compare with must not pass. `command` is the one that would record it."""
+    gates, entry = case.scenario.gates, case.before
     if not gates:
         raise InputError(f"{case.scenario.origin}: there is nothing to check; expected [gates]")
-    absolute = [name for name, gate in gates.items() if (gate.min, gate.max) != (None, None)]
-    if not has_baseline and absolute in ([], [NEW_POPS]):
-        raise InputError(f"{case.scenario.origin}: there is nothing to check without --baseline")
-
-
-def refuse_unrecorded(case: Case, baseline: Baseline, path: Path) -> None:
-    """A gate that has nothing to compare with must not pass."""
-    if not case.needs_baseline:
+    if updating or not (relative := needs_baseline(gates)):
         return
-    if case.name not in baseline:
-        hint = suggest(case.name, [*baseline][:20])
-        raise InputError(f"{path}: it has no case named {case.name} ({hint}); record it with --update")
-    entry = baseline[case.name]
-    for metric in case.needs_baseline:
+    if not Path(case.scenario.origin).is_file() and "--baseline" not in command:
+        command += f" --baseline {DEFAULT_FILE}"
+    if not entry:
+        known = [*read_baseline(case.baseline)][:20]
+        lacking = (
+            f"it has no case named {case.key} ({suggest(case.key, known)})"
+            if known
+            else "there is no baseline here"
+        )
+        raise InputError(
+            f"{case.baseline}: {lacking}, and gates.{relative[0]} needs one. Record it: {command}"
+        )
+    for metric in relative:
         if metric == NEW_POPS and case.pops_above_px < entry.pops_above_px:
             lacking = f"no pops below {entry.pops_above_px:g} px"
         elif metric != NEW_POPS and metric not in entry.metrics:
             lacking = f"no {metric}"
         else:
             continue
-        raise InputError(f"{path}: it has {lacking} for {case.name}; record it again with --update")
+        raise InputError(f"{case.baseline}: it has {lacking} for {case.key}. Record it again: {command}")

@@ -12,7 +12,7 @@ OPENING = f'{_DECLARATION}<testsuites name="wayfar check"'
 
 
 def _count(element: Element) -> None:
-    for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("skipped", "skipped")):
+    for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
         element.set(attribute, str(len([*element.iter(tag)])))
 
 
@@ -26,12 +26,8 @@ def junit_text(results: Sequence[Result]) -> str:
             if not finding.verdict.passed:
                 failure = SubElement(test, "failure", message=printable(finding.headline))
                 failure.text = "\n".join(map(printable, [finding.headline, *finding.details]))
-        for metric in result.unjudged:
-            test = SubElement(
-                suite, "testcase", classname=name, name=printable(f"{metric} against a baseline")
-            )
-            SubElement(test, "skipped", message="there is no --baseline")
-        SubElement(suite, "system-out").text = near_text(result)
+        lines = filter(None, [near_text(result), *result.notes])
+        SubElement(suite, "system-out").text = "\n".join(map(printable, lines))
         _count(suite)
     _count(root)
     indent(root)

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from wayfar.checking.plain import Together, near_text, tally, together_lines, unjudged_text
-from wayfar.checking.results import Result, number
+from wayfar.checking.plain import Together, near_text, tally, together_lines
+from wayfar.checking.results import Result
+from wayfar.gates import number
 from wayfar.report.text import printable
 
 OPENING = "<!-- wayfar check -->"
@@ -28,7 +29,7 @@ def _case_lines(result: Result) -> Iterator[str]:
     yield ""
     for finding in result.failures:
         yield from (f"- **{_text(finding.verdict.metric)}**: {_text(line)}" for line in finding.details)
-    yield from (f"- {_text(line)}" for line in (near_text(result), unjudged_text(result)) if line)
+    yield from (f"- {_text(line)}" for line in (near_text(result), *result.notes) if line)
     yield ""
 
 

@@ -12,15 +12,13 @@ Together = Sequence[tuple[list[str], float]]
 
 def percent(share: float) -> str:
     """Never rounded to all or to nothing."""
+    if 0 < share < 1e-5:
+        return "under 0.001%"
     return f"{share * 100:.2g}%" if share < 0.1 else f"{min(share, 0.99) if share < 1 else 1:.0%}"
 
 
 def near_text(result: Result) -> str:
     return "" if result.near_share is None else f"routes came near {percent(result.near_share)} of the world"
-
-
-def unjudged_text(result: Result) -> str:
-    return f"not compared without --baseline: {', '.join(result.unjudged)}" if result.unjudged else ""
 
 
 def together_lines(together: Together) -> list[str]:
@@ -40,7 +38,6 @@ def case_text(result: Result) -> str:
     lines = [f"{'FAIL' if result.failures else 'pass'}  {result.name}{f'  ({near})' if near else ''}"]
     for finding in result.failures:
         lines += [f"      {finding.headline}", *(f"        {line}" for line in finding.details)]
-    lines += [f"      {unjudged_text(result)}"] * bool(result.unjudged)
     return "\n".join(map(printable, lines))
 
 
@@ -59,10 +56,11 @@ def as_data(results: Sequence[Result], together: Together) -> dict[str, Any]:
                     "baseline": finding.before,
                     "place": asdict(finding.place) if finding.place else None,
                     "new_pops": [asdict(pop) for pop in finding.new_pops],
+                    "differences": finding.differences,
                 }
                 for finding in result.findings
             ],
-            "unjudged": result.unjudged,
+            "notes": result.notes,
             "summary": result.summary,
         }
         for result in results
@@ -73,4 +71,5 @@ def as_data(results: Sequence[Result], together: Together) -> dict[str, Any]:
         "failed": failed,
         "cases": cases,
         "together": [{"cases": names, "near_share": share} for names, share in together],
+        "notes": [*dict.fromkeys(note for result in results for note in result.notes)],
     }

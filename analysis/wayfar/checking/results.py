@@ -1,25 +1,30 @@
 """Runs a case, and judges it by its gates and its baseline."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
+import numpy as np
+
+from wayfar._native import ffi
 from wayfar.checking.baseline import Entry
 from wayfar.checking.cases import Case
 from wayfar.checking.coverage import Coverage
+from wayfar.checking.jitter import other_seeds, redrawn
+from wayfar.checking.likeness import differences, measured_in
 from wayfar.checking.places import Place, along_route, worst_place
-from wayfar.checking.pops import Pop, large_pops
-from wayfar.gates import Verdict, judge, steady
-from wayfar.metrics import Summary, flattened
+from wayfar.checking.pops import Pop, known_pops, new_pops
+from wayfar.errors import InputError
+from wayfar.gates import Values, Verdict, judge, needs_baseline, number, steady
+from wayfar.metrics import NEAR_SHARE, Summary, flattened
 from wayfar.output import scratch
-from wayfar.record import read_record
+from wayfar.record import Record, read_record
 from wayfar.schema.gates import NEW_POPS
+from wayfar.simulation.idle_keys import late_actions
 from wayfar.simulation.playing import Options, Setup
 from wayfar.simulation.recording import write_run
 
+_LIKENESS = "baseline"  # the finding that a run is not of what its baseline measured
 _POPS_LISTED = 10
-
-
-def number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1e5 else f"{value:,.6g}"
 
 
 @dataclass(frozen=True)
@@ -27,9 +32,10 @@ class Finding:
     """A verdict, with all that explains it."""
 
     verdict: Verdict
-    before: float | None
-    place: Place | None
-    new_pops: list[Pop]
+    before: float | None = None
+    place: Place | None = None
+    new_pops: list[Pop] = field(default_factory=list)
+    differences: list[str] = field(default_factory=list)
 
     @property
     def change(self) -> str:
@@ -40,13 +46,15 @@ class Finding:
 
     @property
     def headline(self) -> str:
+        if self.differences:
+            return "the baseline is of a different run; if that is meant, record it again with --update"
         verdict = self.verdict
         moved = f", {self.change} from the baseline's {number(self.before or 0)}" if self.change else ""
         return f"{verdict.metric} is {number(verdict.value)}{moved}; expected {verdict.expected}"
 
     @property
     def details(self) -> list[str]:
-        lines = [f"worst {self.place}"] if self.place else []
+        lines = [f"worst {self.place}"] if self.place else [*self.differences]
         lines += map(str, self.new_pops[:_POPS_LISTED])
         more = len(self.new_pops) - _POPS_LISTED
         return [*lines, f"and {more:,} more, which --json lists"] if more > 0 else lines
@@ -57,42 +65,80 @@ class Result:
     name: str
     summary: Summary
     findings: list[Finding]
-    unjudged: list[str]  # gates that are wholly or partly left out, for want of a baseline
-    near_share: float | None
-    entry: Entry  # for a new baseline
+    notes: list[str]
+    entry: Entry | None  # for a new baseline
+
+    @property
+    def near_share(self) -> float | None:
+        return self.summary.get(NEAR_SHARE.name)
 
     @property
     def failures(self) -> list[Finding]:
         return [finding for finding in self.findings if not finding.verdict.passed]
 
 
-def check_case(
-    case: Case, setup: Setup, options: Options, coverage: Coverage, before: Entry | None, updating: bool
-) -> Result:
-    """When updating, the run is its own baseline, so only `min` and `max` can fail."""
-    with scratch() as folder:
-        record = read_record(write_run(setup, folder, options))
-    gates, pops = case.scenario.gates, large_pops(record, setup.world, case.pops_above_px)
-    entry = Entry(
+def _entry(case: Case, setup: Setup, record: Record) -> Entry:
+    gates = case.scenario.gates
+    return Entry(
+        measured=measured_in(setup),
+        seed=case.scenario.seed,
         metrics={name: steady(value) for name, value in flattened(record.summary).items()},
         along_route={name: parts for name in sorted(gates) if (parts := along_route(record, name))},
         pops_above_px=case.pops_above_px,
-        pops=pops.by_name(),
+        pops_of_terrain=True,
+        pops=known_pops(setup, record, case.pops_above_px, redraw=NEW_POPS in gates),
     )
-    before = entry if updating else before
-    new_pops = pops.not_in(before.pops, record) if before else []
+
+
+def _comparable(setup: Setup, before: Entry | None, notes: list[str]) -> Values | None:
+    """The metrics under the baseline's own draws, where the seed has changed, so that luck plays no part."""
+    if not before or before.seed is None or before.seed not in other_seeds(setup, before.seed):
+        return None
+    notes.append(
+        f"regressions are judged under the storage's jitter of seed {before.seed}, as the baseline was"
+    )
+    return flattened(redrawn(setup, before.seed)[0])
+
+
+def _unlikeness(setup: Setup, before: Entry | None) -> list[Finding]:
+    found = (
+        [*differences(measured_in(setup), before.measured, 2 / setup.scenario.platform.fps)] if before else []
+    )
+    return [Finding(Verdict(_LIKENESS, len(found), "no differences", 0), differences=found)] if found else []
+
+
+def check_case(
+    case: Case, setup: Setup, progress: Callable[[float], None], coverage: Coverage, updating: bool
+) -> Result:
+    """When updating, the run is its own baseline, so only `min` and `max` can fail."""
+    gates, notes = case.scenario.gates, [*setup.notes]
+    for late in late_actions(case.scenario, setup.duration_s):
+        raise InputError(f"{case.scenario.origin}: {late}, so the gates would not judge it")
+    near = np.zeros(setup.world.native.count, np.bool_)
+    with scratch() as folder:
+        record = read_record(
+            write_run(setup, folder, Options(progress, near=ffi.from_buffer("bool[]", near)))
+        )
+    coverage.add(case.name, setup, near)
+
+    entry = _entry(case, setup, record) if updating else None
+    before = entry or case.before
     metrics, stretches = (before.metrics, before.along_route) if before else ({}, {})
-    verdicts = judge(gates, record.summary | ({NEW_POPS: len(new_pops)} if before else {}), metrics)
+    pops = new_pops(setup, record, case.pops_above_px, before) if before and NEW_POPS in gates else []
+    comparable = _comparable(setup, before, notes) if set(needs_baseline(gates)) - {NEW_POPS} else None
+    judgement = judge(gates, flattened(record.summary) | {NEW_POPS: len(pops)}, metrics, comparable)
+    for metric in judgement.unjudged:
+        raise InputError(
+            f"{case.scenario.origin}: gates.{metric}: this run has none, as its world is endless or nothing "
+            "in it streams; leave that gate out"
+        )
     findings = [
         Finding(
             verdict,
             metrics.get(verdict.metric),
             worst_place(record, verdict.metric, stretches.get(verdict.metric)) if verdict.too_high else None,
-            new_pops if verdict.metric == NEW_POPS else [],
+            pops if verdict.metric == NEW_POPS else [],
         )
-        for verdict in verdicts
+        for verdict in judgement.verdicts
     ]
-    unjudged = [] if before else case.needs_baseline
-    return Result(
-        case.name, record.summary, findings, unjudged, coverage.add(case.name, setup, record), entry
-    )
+    return Result(case.name, record.summary, [*_unlikeness(setup, case.before), *findings], notes, entry)

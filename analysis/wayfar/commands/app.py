@@ -1,8 +1,10 @@
 """The list of commands."""
 
-from typing import Annotated
+from collections import Counter
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from wayfar.commands.calibrate import calibrate
 from wayfar.commands.check import check
@@ -15,6 +17,18 @@ from wayfar.commands.report import report
 from wayfar.commands.run import run
 from wayfar.commands.sweep import sweep
 from wayfar.commands.tune import tune
+from wayfar.errors import InputError
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """The parser would keep the last of an option's values, and drop the others in silence."""
+        given = Counter(self.make_parser(ctx).parse_args([*args])[2])
+        for option, count in given.items():
+            if count > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                raise InputError(f"{option.opts[0]} is given {count} times; expected it once")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
     help="Simulate how a game world streams, and measure its hitches, pop-in, memory and precision.",
@@ -27,7 +41,7 @@ app = typer.Typer(
 )
 for command in (run, check, compare, sweep, tune, report, export, inspect, init, calibrate, live):
     # Given outright, a summary is wrapped and not cut off.
-    app.command(short_help=command.__doc__)(command)
+    app.command(cls=_Command, short_help=command.__doc__)(command)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,6 +1,8 @@
 """wayfar check"""
 
 import json
+import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +11,7 @@ import typer
 from wayfar.commands.console import progress_bar, tell
 from wayfar.commands.options import Json, PlatformName, Plugins, PolicyName, ScenarioNames, Settings, draft_of
 from wayfar.errors import InputError
+from wayfar.studies.command_line import fixed_values
 
 _RESULT_FILE = "check.json"
 
@@ -17,7 +20,11 @@ def check(
     scenarios: ScenarioNames,
     baseline: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="What regress_pct, regress_abs and new_pops compare with."),
+        typer.Option(
+            metavar="FILE",
+            help="What regress_pct, regress_abs and new_pops compare with; by default "
+            "baseline.json beside the scenario.",
+        ),
     ] = None,
     update: Annotated[bool, typer.Option("--update", help="Record these cases in the baseline.")] = False,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML.")] = None,
@@ -40,53 +47,53 @@ def check(
     """Run scenarios against their gates, and exit with 1 if any fails."""
     from wayfar.checking import junit as junit_format
     from wayfar.checking import markdown as markdown_format
-    from wayfar.checking.baseline import read_baseline, write_baseline
-    from wayfar.checking.cases import cases_of, refuse_empty, refuse_unrecorded
+    from wayfar.checking.baseline import update_baseline
+    from wayfar.checking.cases import cases_of, refuse_unjudged
     from wayfar.checking.coverage import Coverage
     from wayfar.checking.plain import as_data, case_text, tally, together_lines
     from wayfar.checking.results import check_case
     from wayfar.named_files import refuse_foreign, write_whole
     from wayfar.output import staged
     from wayfar.report.text import printable
-    from wayfar.simulation.playing import Options
     from wayfar.simulation.simulator import Simulator
-    from wayfar.studies.vary import parse_vary
+    from wayfar.studies.vary import parse_vary, refuse_clash
 
     # All that can be refused is refused before the first run.
-    if update and not baseline:
-        raise InputError("--update needs --baseline FILE")
-    files = [path.resolve() for path in (baseline, junit, markdown) if path]
-    if len(set(files)) < len(files):
+    axes = parse_vary(vary or [])
+    refuse_clash(axes, fixed_values(settings, policy=policy, platform=platform))
+    drafts = [draft_of(name, settings, policy, platform, plugins) for name in scenarios]
+    cases = cases_of(drafts, axes, baseline, update)
+    baselines = dict.fromkeys(case.baseline for case in cases)
+    files = [path.resolve() for path in (junit, markdown) if path]
+    if len(set(files) - {path.resolve() for path in baselines}) < len(files):
         raise InputError("expected --baseline, --junit and --markdown to name different files")
     for path, opening in ((junit, junit_format.OPENING), (markdown, markdown_format.OPENING)):
         if path:
             refuse_foreign(path, opening)
-    recorded = read_baseline(baseline, update) if baseline else {}
-    drafts = [draft_of(name, settings, policy, platform, plugins) for name in scenarios]
-    cases = cases_of(drafts, parse_vary(vary or []), recorded)
     for case in cases:
-        refuse_empty(case, baseline is not None)
-        if baseline and not update:
-            refuse_unrecorded(case, recorded, baseline)
+        refuse_unjudged(case, update, shlex.join(["wayfar", *sys.argv[1:], "--update"]))
 
     simulator, coverage, results, told = Simulator(), Coverage(), [], set[str]()
     for case in cases:
         setup = simulator.prepare(case.scenario)
-        for note in setup.notes:
+        with progress_bar(case.name) as progress:
+            results.append(check_case(case, setup, progress, coverage, update))
+        for note in results[-1].notes:
             if note not in told:
                 tell(note)
-        told.update(setup.notes)
-        with progress_bar(case.name) as progress:
-            results.append(
-                check_case(case, setup, Options(progress), coverage, recorded.get(case.name), update)
-            )
+        told.update(results[-1].notes)
         if not as_json:
             print(case_text(results[-1]), flush=True)
 
     together = coverage.together()
-    if baseline and update:
-        write_baseline(baseline, recorded | {result.name: result.entry for result in results})
-        tell(f"wrote {baseline}")
+    for path in baselines if update else ():
+        ran = [
+            (case.key, result.entry)
+            for case, result in zip(cases, results, strict=True)
+            if case.baseline == path
+        ]
+        update_baseline(path, {key: entry for key, entry in ran if entry})
+        tell(f"wrote {path}")
     if junit:
         write_whole(junit, junit_format.junit_text(results))
     if markdown:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wayfar.commands.options import Json, Out, PlatformName, Plugins, ScenarioName, Settings
+from wayfar.commands.options import Json, NoReport, Out, PlatformName, Plugins, ScenarioName, Settings
 from wayfar.studies.command_line import Jobs, Seeds, fixed_values, workspace
 
 
@@ -28,6 +28,7 @@ def compare(
     settings: Settings = None,
     plugins: Plugins = None,
     out: Out = None,
+    no_report: NoReport = False,
     as_json: Json = False,
 ) -> None:
     """Run policies on the same world, routes and seeds, and show how they differ."""
@@ -37,7 +38,7 @@ def compare(
 
     draft = Draft.read(scenario).with_plugins(plugins or [], joined=False)
     fixed = fixed_values(settings, platform=platform)
-    with workspace("compare", out or Path("out", f"{draft.name}-compare"), jobs) as work:
+    with workspace("compare", out or Path("out", f"{draft.name}-compare"), jobs, None, not no_report) as work:
         study = run_comparison(
             draft,
             fixed,
@@ -49,4 +50,4 @@ def compare(
             progress=work.progress,
         )
         work.publish(study)
-    print(strict_json(study.rows) if as_json else work.text)
+        work.result = strict_json(study.rows) if as_json else work.text

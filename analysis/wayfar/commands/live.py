@@ -5,6 +5,7 @@ from pathlib import Path
 from wayfar.commands.console import progress_bar, tell
 from wayfar.commands.options import (
     Json,
+    NoReport,
     Out,
     PlatformName,
     Plugins,
@@ -13,7 +14,7 @@ from wayfar.commands.options import (
     Settings,
     draft_of,
 )
-from wayfar.commands.publishing import NoReport, publish_run
+from wayfar.commands.publishing import publish_run
 
 
 def live(
@@ -44,7 +45,7 @@ def live(
             with progress_bar("cell files") as progress:
                 files.write(progress)
             with progress_bar(draft.name) as progress:
-                record = write_run(setup, folder, live_options(files, progress))
+                record = write_run(setup, folder, live_options(files, progress), out)
             files.check()
         return record
 

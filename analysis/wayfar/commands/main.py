@@ -22,3 +22,6 @@ def main() -> None:
     except OSError as error:
         tell(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         sys.exit(2)
+    except MemoryError:
+        tell("out of memory; expected a smaller world.objects, shorter routes or fewer runs at once")
+        sys.exit(2)

@@ -35,6 +35,7 @@ Plugins = Annotated[
         help="Load a policy's code, from a .py file or a shared library. Repeatable.",
     ),
 ]
+NoReport = Annotated[bool, typer.Option("--no-report", help="Keep the results, but draw nothing.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result alone, as JSON.")]
 
 

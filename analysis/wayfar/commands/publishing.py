@@ -1,17 +1,10 @@
 """What run and live do with a run: record it, draw it and print it."""
 
-import json
 import shlex
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from wayfar.commands.console import tell
 from wayfar.errors import InputError
-
-NoReport = Annotated[bool, typer.Option("--no-report", help="Record the run, but draw nothing.")]
 
 
 def publish_run(record_in: Callable[[Path], Path], out: Path, drawn: bool, as_json: bool) -> None:
@@ -22,20 +15,22 @@ def publish_run(record_in: Callable[[Path], Path], out: Path, drawn: bool, as_js
     from wayfar.report.recorded import Recorded
     from wayfar.report.run_report import write_run_report
     from wayfar.report.run_summary import terminal_text
-    from wayfar.simulation.recording import RUN_FILES
+    from wayfar.simulation.recording import RUN_FILES, summary_text
 
+    undrawn = None
     with (
         staged(out, [*RUN_FILES, *[REPORT_FILE] * drawn], FROM_A_RECORD) as folder,
         browsed(record_in(folder)) as record,
     ):
         recorded = Recorded(record)
-        text = json.dumps(record.summary, indent=2) if as_json else terminal_text(recorded)
+        text = summary_text(record.summary, record.notes) if as_json else terminal_text(recorded)
         try:
             if drawn:
                 write_run_report(recorded, folder)
         except InputError as error:  # the run is worth keeping without its pictures
-            tell(f"{error}. The run is recorded; to draw it later: wayfar report {shlex.quote(str(out))}")
-            drawn = False
+            undrawn = f"{error}. The run is recorded; to draw it later: wayfar report {shlex.quote(str(out))}"
     print(text)
+    if undrawn:
+        raise InputError(undrawn)
     if not as_json:
         print(f"\nReport: {out / REPORT_FILE}" if drawn else f"\nRecord: {out / RECORD_FILE}")

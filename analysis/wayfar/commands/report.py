@@ -11,24 +11,28 @@ from wayfar.commands.options import Json
 from wayfar.errors import InputError
 
 
-def _draw_run(record: Path, stage: Path) -> None:
+def _draw_run(path: Path, stage: Path) -> list[str]:
     from wayfar.record import read_record
     from wayfar.report.recorded import Recorded
     from wayfar.report.run_report import write_run_report
 
-    write_run_report(Recorded(read_record(record), str(record)), stage)
+    record = read_record(path)
+    write_run_report(Recorded(record, str(path)), stage)
+    return record.notes
 
 
-def _draw_study(results: Path, stage: Path) -> None:
+def _draw_study(results: Path, stage: Path) -> list[str]:
     from wayfar.report.study import outline_of, write_study_report
     from wayfar.studies.results import read_results
 
     study = read_results(results)
     write_study_report(study, outline_of(study, results.parent), stage)
+    return study.notes
 
 
-# For each kind of record, by its file's name: what draws its plots and report into a staged folder.
-_DRAWERS: dict[str, Callable[[Path, Path], None]] = {"run.h5": _draw_run, "results.h5": _draw_study}
+# For each kind of record, by its file's name: what draws its plots and report into a staged folder,
+# and returns its notes.
+_DRAWERS: dict[str, Callable[[Path, Path], list[str]]] = {"run.h5": _draw_run, "results.h5": _draw_study}
 
 
 def report(
@@ -51,5 +55,9 @@ def report(
         raise InputError(f"{folder}: expected a folder that holds {' or '.join(_DRAWERS)}")
     out = out or record.parent
     with staged(out, [REPORT_FILE], DRAWINGS) as stage:
-        _DRAWERS.get(record.name, _draw_run)(record, stage)
-    print(json.dumps({"report": str(out / REPORT_FILE)}) if as_json else f"Report: {out / REPORT_FILE}")
+        notes = _DRAWERS.get(record.name, _draw_run)(record, stage)
+    print(
+        json.dumps({"report": str(out / REPORT_FILE), "notes": notes})
+        if as_json
+        else f"Report: {out / REPORT_FILE}"
+    )

@@ -8,6 +8,7 @@ import typer
 from wayfar.commands.console import progress_bar, tell
 from wayfar.commands.options import (
     Json,
+    NoReport,
     Out,
     PlatformName,
     Plugins,
@@ -16,7 +17,7 @@ from wayfar.commands.options import (
     Settings,
     draft_of,
 )
-from wayfar.commands.publishing import NoReport, publish_run
+from wayfar.commands.publishing import publish_run
 
 
 def run(
@@ -45,6 +46,6 @@ def run(
 
     def record_in(folder: Path) -> Path:
         with progress_bar(draft.name) as progress:
-            return write_run(setup, folder, Options(progress, floor=floor))
+            return write_run(setup, folder, Options(progress, floor=floor), out)
 
     publish_run(record_in, out, not no_report, as_json)

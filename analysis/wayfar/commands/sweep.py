@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from wayfar.commands.options import Json, Out, PlatformName, Plugins, PolicyName, ScenarioNames, Settings
+from wayfar.commands.options import (
+    Json,
+    NoReport,
+    Out,
+    PlatformName,
+    Plugins,
+    PolicyName,
+    ScenarioNames,
+    Settings,
+)
 from wayfar.studies.command_line import Jobs, Scheduler, Seeds, fixed_values, workspace
 
 
@@ -36,6 +45,7 @@ def sweep(
     settings: Settings = None,
     plugins: Plugins = None,
     out: Out = None,
+    no_report: NoReport = False,
     as_json: Json = False,
 ) -> None:
     """Run every combination of some keys' values, and plot what they do."""
@@ -44,15 +54,16 @@ def sweep(
     from wayfar.studies.front import DEFAULT_AIMS
     from wayfar.studies.results import strict_json
     from wayfar.studies.sweep import sweep as run_sweep
-    from wayfar.studies.vary import parse_vary
+    from wayfar.studies.vary import parse_vary, refuse_clash
 
     if not vary and seeds == len(scenarios) == 1:
         raise InputError("there is nothing to sweep; expected --vary KEY=A,B,C, --seeds or several scenarios")
     axes, fixed = parse_vary(vary or []), fixed_values(settings, policy=policy, platform=platform)
-    if clash := axes.keys() & fixed.keys():
-        raise InputError(f"{min(clash)} is both set and varied; expected one or the other")
+    refuse_clash(axes, fixed)
     drafts = [Draft.read(name).with_plugins(plugins or []) for name in scenarios]
-    with workspace("sweep", out or Path("out", f"{drafts[0].name}-sweep"), jobs, scheduler) as work:
+    with workspace(
+        "sweep", out or Path("out", f"{drafts[0].name}-sweep"), jobs, scheduler, not no_report
+    ) as work:
         study = run_sweep(
             drafts,
             fixed,
@@ -64,4 +75,4 @@ def sweep(
             progress=work.progress,
         )
         work.publish(study)
-    print(strict_json(study.rows) if as_json else work.text)
+        work.result = strict_json(study.rows) if as_json else work.text

@@ -7,6 +7,7 @@ import typer
 
 from wayfar.commands.options import (
     Json,
+    NoReport,
     Out,
     PlatformName,
     Plugins,
@@ -46,9 +47,10 @@ def tune(
     settings: Settings = None,
     plugins: Plugins = None,
     out: Out = None,
+    no_report: NoReport = False,
     as_json: Json = False,
 ) -> None:
-    """Search for the best policy, and exit with 1 if none meets the requirements."""
+    """Search for the best policy, and exit with 1 if none meets the requirements and gates."""
     from wayfar.studies.ranges import parse_ranges
     from wayfar.studies.results import BEST_FILE, strict_json
     from wayfar.studies.tune import tune as run_tuning
@@ -58,7 +60,9 @@ def tune(
         parse_ranges(vary or []),
         [draft_of(name, settings, policy, platform, plugins) for name in scenarios],
     )
-    with workspace("tune", out or Path("out", f"{drafts[0].name}-tune"), jobs, scheduler, BEST_FILE) as work:
+    with workspace(
+        "tune", out or Path("out", f"{drafts[0].name}-tune"), jobs, scheduler, not no_report, BEST_FILE
+    ) as work:
         tuning = run_tuning(
             drafts,
             ranges,
@@ -73,5 +77,5 @@ def tune(
             write_best(tuning, work.folder)
         study = tuning_study(tuning)
         work.publish(study)
-    print(strict_json(study.details) if as_json else work.text)
+        work.result = strict_json(study.details | {"notes": study.notes}) if as_json else work.text
     raise typer.Exit(0 if tuning.best.meets else 1)

@@ -45,7 +45,7 @@ _REASONS = {
         "kinds min_size_m max_size_m": "there are no filters: set each actor's Runtime Grid",
         "adaptive plugins": "it is code, which the engine would have to be given",
         "memory_mb": "World Partition has no memory cap",
-        "threshold_m quantum_m told shift_ms": "World Partition uses doubles, and does not move the origin",
+        "threshold_m quantum_m follows told shift_ms": "World Partition uses doubles, and moves no origin",
         "interval_s max_cells": "garbage collection is set for the whole engine, and is not exported",
         "view_angle_weight": f"the engine's own weight, {_ENGINE_VIEW_ANGLE_WEIGHT}, is left as it is",
     }.items()

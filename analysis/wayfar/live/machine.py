@@ -98,6 +98,10 @@ class CellFiles:
 @contextmanager
 def cell_files(folder: Path, spans: list[Any]) -> Iterator[CellFiles]:
     """Not yet written, but known to fit. They are gone after the block."""
+    if lib.sim_folder_is_in_memory(os.fsencode(folder)):
+        raise InputError(
+            f"{folder}: it is held in memory (tmpfs), so no disk would be measured; choose a folder on one"
+        )
     with scratch(folder) as inner:
         files, free_mb = CellFiles(inner, folder, spans), shutil.disk_usage(inner).free / 1e6
         if files.disk_mb > _MOST_OF_FREE_SPACE * free_mb:

@@ -28,6 +28,9 @@ from wayfar.report.text import printable
 PLOTS_FOLDER = "plots"
 PIXELS = 700  # about the width of a full panel's data
 _TIC_BYTES = 48  # gnuplot cuts a longer label, even in the middle of a letter
+# gnuplot 6 cuts a long line of a multiplot, so each clause, and each piece of a long text, has its own.
+_LINE_BYTES, _CONTINUED = 128, "\\\n"
+_COMMA = f", {_CONTINUED}"
 
 
 class NoGnuplotError(InputError):
@@ -42,7 +45,9 @@ def quoted(text: str, *, tic: bool = False) -> str:
     if tic and len(shown.encode()) > _TIC_BYTES:
         shown = shown.encode()[: _TIC_BYTES - 3].decode(errors="ignore") + "..."
     shown = shown.replace("%", "%%") if tic else shown
-    return '"' + "".join(f"\\{byte:03o}" for byte in shown.encode()) + '"'
+    escapes = [f"\\{byte:03o}" for byte in shown.encode()]
+    lines = ["".join(escapes[at : at + _LINE_BYTES]) for at in range(0, len(escapes), _LINE_BYTES)]
+    return f'"{_CONTINUED.join(lines)}"'
 
 
 def rows_text(columns: Sequence[ArrayLike]) -> str:
@@ -109,13 +114,13 @@ class Panel:
 
     def tics(self, axis: str, labels: Iterable[tuple[float, str]]) -> Self:
         """Names in the place of an axis's numbers."""
-        entries = ", ".join(f"{quoted(text, tic=True)} {float(at)!r}" for at, text in labels)
+        entries = _COMMA.join(f"{quoted(text, tic=True)} {float(at)!r}" for at, text in labels)
         return self.set(f"{axis}tics ({entries})")
 
     def commands(self) -> list[str]:
         blocks = [f"$d{index} << EOD\n{data}EOD" for index, (_, data) in enumerate(self.layers) if data]
         clauses = [f"$d{index} {text}" if data else text for index, (text, data) in enumerate(self.layers)]
-        return [*blocks, *self.settings, f"plot {', '.join(clauses)}"] if clauses else []
+        return [*blocks, *self.settings, f"plot {_COMMA.join(clauses)}"] if clauses else []
 
 
 @dataclass

@@ -14,7 +14,7 @@ from wayfar.readers.sheet import to_labels
 from wayfar.readers.text import quote, read_text, some
 from wayfar.schema.inputs import ObjectFile
 
-_COSTS = ("bytes", "components", "visual_size", "asset", "asset_bytes")
+_COSTS = ("bytes", "components", "visual_size", "hlod", "asset", "asset_bytes")
 _KEYS = ("name", "kind")
 _MAX_TOTAL_BYTES = 1e18  # so that no sum overflows 64 bits
 
@@ -25,8 +25,8 @@ def with_costs(path: Path, draft: ObjectDraft, spec: ObjectFile) -> ObjectTable:
         _join_file(draft, Path(spec.costs_file))
     if spec.kinds:
         _join_kinds(path, draft, spec)
-    if draft.guessed_visual_size is not None:
-        _fill(draft, "visual_size", draft.guessed_visual_size)
+    for name, values in draft.defaults.items():
+        _fill(draft, name, values)
 
     count = len(draft.low)
     given = draft.numbers.get("bytes", np.full(count, np.nan))
@@ -40,7 +40,8 @@ def with_costs(path: Path, draft: ObjectDraft, spec: ObjectFile) -> ObjectTable:
             f"{path.name}: {lacking:,} of {count:,} objects have no bytes; "
             f"assumed {spec.default_bytes:,} each (default_bytes){draft.unread}"
         )
-    components = draft.numbers.get("components")
+    components, hlod = draft.numbers.get("components"), draft.numbers.get("hlod")
+    asset_bytes, unweighed = _asset_bytes(path, draft, spec)
     return ObjectTable(
         low=draft.low,
         high=draft.high,
@@ -49,14 +50,16 @@ def with_costs(path: Path, draft: ObjectDraft, spec: ObjectFile) -> ObjectTable:
         visual_size=draft.numbers.get("visual_size"),
         always_loaded=draft.flags.get("always_loaded"),
         by_center=draft.flags.get("by_center"),
+        hlod=None if hlod is None else hlod != 0,
         name=draft.labels.get("name"),
         kind=draft.labels.get("kind"),
         grid=draft.labels.get("grid"),
         data_layer=draft.labels.get("data_layer"),
         cluster=draft.labels.get("cluster"),
         asset=draft.labels.get("asset"),
-        asset_bytes=_asset_bytes(path, draft),
-        assumed_bytes=lacking * spec.default_bytes,
+        asset_bytes=asset_bytes,
+        assumed_bytes=(lacking + unweighed) * spec.default_bytes,
+        lacking={"bytes": lacking, "size": draft.sizeless},
         frame=draft.frame,
         logged_grids=draft.logged_grids,
         logged_cells=draft.logged_cells,
@@ -66,7 +69,7 @@ def with_costs(path: Path, draft: ObjectDraft, spec: ObjectFile) -> ObjectTable:
 
 def _join_file(draft: ObjectDraft, path: Path) -> None:
     fields = {name: ATTRIBUTE_FIELDS[name] for name in (*_KEYS, *_COSTS)}
-    layouts = [[key, cost] for key in _KEYS for cost in _COSTS[:4]]
+    layouts = [[key, cost] for key in _KEYS for cost in _COSTS[:-1]]
     sheet = read_sheet(path, read_text(path), fields, layouts, None)
     key = next((key for key in _KEYS if key in sheet and key in draft.labels), None)
     if key is None:
@@ -96,7 +99,7 @@ def _join_kinds(path: Path, draft: ObjectDraft, spec: ObjectFile) -> None:
         if kind not in known:
             raise InputError(f"{path}: kinds.{kind} is the kind of no object; {suggest(kind, known)}")
     numbers = {}
-    for key in ("bytes", "components", "visual_size_m", "asset_bytes"):
+    for key in ("bytes", "components", "visual_size_m", "hlod", "asset_bytes"):
         values = np.array([getattr(costs, key) for costs in spec.kinds.values()], np.float64)
         if not np.isnan(values).all():
             numbers[key.removesuffix("_m")] = values
@@ -133,14 +136,19 @@ def _fill(draft: ObjectDraft, name: str, values: NDArray[np.float64]) -> None:
     draft.numbers[name] = np.where(np.isnan(before), values, before)
 
 
-def _asset_bytes(path: Path, draft: ObjectDraft) -> NDArray[np.int64] | None:
+def _asset_bytes(path: Path, draft: ObjectDraft, spec: ObjectFile) -> tuple[NDArray[np.int64] | None, int]:
+    """With how many of them are assumed."""
     assets = draft.labels.get("asset")
     if assets is None:
-        return None
+        return None, 0
     sizes = np.full(len(assets.names) + 1, np.nan)
     if "asset_bytes" in draft.numbers:
         np.fmax.at(sizes, assets.codes, draft.numbers["asset_bytes"])
     used = np.unique(assets.codes[assets.codes >= 0])
     if lacking := [quote(assets.names[code]) for code in used[np.isnan(sizes[used])]]:
-        draft.notes.append(f"{path.name}: no asset_bytes for {some(lacking)}; assumed 0")
-    return np.array(np.nan_to_num(sizes[:-1]), np.int64)
+        draft.notes.append(
+            f"{path.name}: no asset_bytes for {some(lacking)}; "
+            f"assumed {spec.default_bytes:,} each (default_bytes)"
+        )
+    sizes[used] = np.nan_to_num(sizes[used], nan=spec.default_bytes)
+    return np.array(np.nan_to_num(sizes[:-1]), np.int64), len(lacking)

@@ -16,7 +16,8 @@ class ObjectDraft:
     numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)  # NaN: not given
     labels: dict[str, Labels] = field(default_factory=dict)
     flags: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
-    guessed_visual_size: NDArray[np.float64] | None = None  # gives way to any that the user states
+    defaults: dict[str, NDArray[np.float64]] = field(default_factory=dict)  # give way to what the user states
+    sizeless: int = 0  # objects whose size is assumed
     frame: GeoFrame | None = None
     logged_grids: dict[str, LoggedGrid] = field(default_factory=dict)
     logged_cells: dict[int, LoggedCell] = field(default_factory=dict)

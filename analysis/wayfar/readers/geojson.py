@@ -65,8 +65,8 @@ def read_geojson_objects(path: Path, document: Record, spec: ObjectFile) -> Obje
     points = to_metres(degrees, frame)
     starts = np.cumsum([0, *map(len, shapes[:-1])])
     low, high = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
-    _give_size(sheet, spec, low, high)
-    return with_attributes(ObjectDraft(low, high, frame=frame), sheet, spec.unit)
+    sizeless = _give_size(sheet, spec, low, high)
+    return with_attributes(ObjectDraft(low, high, frame=frame, sizeless=sizeless), sheet, spec.unit)
 
 
 def read_geojson_route(path: Path, document: Record, notes: list[str]) -> RouteDrafts:
@@ -144,8 +144,8 @@ def _position(lon: float, lat: float, elevation: float = 0, *_: object) -> tuple
     return lon + 0.0, lat + 0.0, elevation + 0.0  # adding refuses text and null, which NumPy would take
 
 
-def _give_size(sheet: Sheet, spec: ObjectFile, low: NDArray[np.float64], high: NDArray[np.float64]) -> None:
-    """Widens points, and raises footprints to their height."""
+def _give_size(sheet: Sheet, spec: ObjectFile, low: NDArray[np.float64], high: NDArray[np.float64]) -> int:
+    """Widens points, and raises footprints to their height. Returns how many have an assumed size."""
     size = sheet.sizes("size", spec.unit)
     is_point = (low[:, :2] == high[:, :2]).all(axis=1)
     height = _heights(sheet, spec)
@@ -161,6 +161,7 @@ def _give_size(sheet: Sheet, spec: ObjectFile, low: NDArray[np.float64], high: N
     half = np.nan_to_num(size[is_point, None], nan=spec.default_size_m) / 2
     low[is_point, :2] -= half
     high[is_point, :2] += half
+    return lacking
 
 
 def _heights(sheet: Sheet, spec: ObjectFile) -> NDArray[np.float64]:

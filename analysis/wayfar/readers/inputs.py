@@ -8,6 +8,7 @@ from wayfar.readers.costs import with_costs
 from wayfar.readers.formats import files_named_in, read_object_draft
 from wayfar.readers.model import Inputs, ObjectTable
 from wayfar.readers.routes import read_routes
+from wayfar.readers.text import within_memory
 from wayfar.schema.inputs import ObjectFile, RouteFile
 
 __all__ = ["other_files", "read_inputs", "read_objects", "read_routes"]
@@ -16,7 +17,8 @@ __all__ = ["other_files", "read_inputs", "read_objects", "read_routes"]
 def read_objects(spec: ObjectFile) -> ObjectTable:
     """A world, with its geographic frame and its notes."""
     path = Path(str(spec.file))
-    draft = read_object_draft(path, spec)
+    with within_memory("world.objects.file", path):
+        draft = read_object_draft(path, spec)
     if spec.center_deg and not draft.frame:
         raise InputError(f"{path}: it has no longitude and latitude, so center_deg does not apply")
     return with_costs(path, draft, spec)

@@ -54,6 +54,7 @@ class ObjectTable:
     visual_size: NDArray[np.float64] | None = None  # NaN: the box's longest side
     always_loaded: NDArray[np.bool_] | None = None
     by_center: NDArray[np.bool_] | None = None  # placed by its centre under either placement
+    hlod: NDArray[np.bool_] | None = None  # whether proxies stand in for it
     name: Labels | None = None
     kind: Labels | None = None
     grid: Labels | None = None
@@ -62,10 +63,15 @@ class ObjectTable:
     asset: Labels | None = None
     asset_bytes: NDArray[np.int64] | None = None  # one for each of asset.names
     assumed_bytes: int = 0  # the part of the total that no file gave
+    lacking: dict[str, int] = field(default_factory=dict)  # how many objects have no `bytes`, and no `size`
     frame: GeoFrame | None = None  # set if the file is in longitude and latitude
     logged_grids: dict[str, LoggedGrid] = field(default_factory=dict)
     logged_cells: dict[int, LoggedCell] = field(default_factory=dict)  # by row
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def total_bytes(self) -> int:
+        return int(self.bytes.sum()) + (0 if self.asset_bytes is None else int(self.asset_bytes.sum()))
 
 
 @dataclass(frozen=True)

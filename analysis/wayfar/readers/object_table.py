@@ -20,6 +20,7 @@ _COUNT_LIMITS = {"bytes": MAX_BYTES, "asset_bytes": MAX_BYTES, "components": MAX
 
 ATTRIBUTE_FIELDS = {
     **dict.fromkeys((*_LABELS, "always_loaded"), Field(is_text=True)),
+    "hlod": Field(aliases=("hlod_relevant",), is_text=True),
     "bytes": Field(DATA, ("size_bytes",)),
     "asset_bytes": Field(DATA),
     "components": Field(),
@@ -52,11 +53,11 @@ def read_object_table(path: Path, text: str, spec: ObjectFile) -> ObjectDraft:
 
 
 def objects_from_sheet(sheet: Sheet, spec: ObjectFile) -> ObjectDraft:
-    frame = None
+    frame, sizeless = None, 0
     if all(name in sheet for name in ground_fields(spec, "min_", "max_")):
         low, high = _read_boxes(sheet, spec)
     else:
-        size = _read_sizes(sheet, spec)
+        size, sizeless = _read_sizes(sheet, spec)
         if is_geographic(sheet, spec):
             degrees = read_degrees(sheet, spec)
             frame = frame_of(spec, degrees)
@@ -75,7 +76,7 @@ def objects_from_sheet(sheet: Sheet, spec: ObjectFile) -> ObjectDraft:
     if spec.up.startswith("-"):
         low, high = upright(low, spec), upright(high, spec)
         low, high = np.minimum(low, high), np.maximum(low, high)
-    return with_attributes(ObjectDraft(low, high, frame=frame), sheet, spec.unit)
+    return with_attributes(ObjectDraft(low, high, frame=frame, sizeless=sizeless), sheet, spec.unit)
 
 
 def with_attributes(draft: ObjectDraft, sheet: Sheet, unit: str) -> ObjectDraft:
@@ -97,6 +98,8 @@ def read_cost_numbers(sheet: Sheet, unit: str) -> dict[str, NDArray[np.float64]]
     numbers = {name: sheet.counts(name, limit) for name, limit in _COUNT_LIMITS.items() if name in sheet}
     if "visual_size" in sheet:
         numbers["visual_size"] = sheet.sizes("visual_size", unit)
+    if "hlod" in sheet:
+        numbers["hlod"] = np.where(sheet.empty("hlod"), np.nan, sheet.flags("hlod"))
     if "asset_bytes" in sheet:
         _check_assets(sheet, numbers["asset_bytes"])
     return numbers
@@ -122,7 +125,8 @@ def _read_boxes(sheet: Sheet, spec: ObjectFile) -> tuple[NDArray[np.float64], ND
     return low, high
 
 
-def _read_sizes(sheet: Sheet, spec: ObjectFile) -> NDArray[np.float64]:
+def _read_sizes(sheet: Sheet, spec: ObjectFile) -> tuple[NDArray[np.float64], int]:
+    """With how many of them are assumed."""
     size = np.column_stack([sheet.sizes(f"size_{axis}", spec.unit) for axis in file_axes(spec)])
     size = np.where(np.isnan(size), sheet.sizes("size", spec.unit)[:, None], size)
     if lacking := int(np.isnan(size).any(axis=1).sum()):
@@ -130,4 +134,4 @@ def _read_sizes(sheet: Sheet, spec: ObjectFile) -> NDArray[np.float64]:
             f"{sheet.path.name}: {lacking:,} of {sheet.count:,} objects lack a size; "
             f"assumed {spec.default_size_m:g} m (default_size_m){sheet.unread}"
         )
-    return np.where(np.isnan(size), spec.default_size_m, size)
+    return np.where(np.isnan(size), spec.default_size_m, size), lacking

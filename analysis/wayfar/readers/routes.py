@@ -12,14 +12,14 @@ from wayfar.readers.drafts import RouteDraft, RouteDrafts
 from wayfar.readers.formats import read_route_drafts
 from wayfar.readers.geography import frame_around, to_metres
 from wayfar.readers.model import ObjectTable, RouteTable
-from wayfar.readers.text import quote, some
-from wayfar.schema.base import MAX_DURATION_S
+from wayfar.readers.text import quote, some, within_memory
+from wayfar.schema.base import MAX_DURATION_S, MAX_SOURCES
 from wayfar.schema.inputs import RouteFile
 
 DEFAULT_SPEED_M_S = 10.0
 
 
-@dataclass
+@dataclass(eq=False)
 class _Chosen:
     path: Path
     spec: RouteFile
@@ -32,23 +32,37 @@ def read_routes(
     """Each source's route in the frame of `objects`, and notes on what was assumed."""
     notes: list[str] = []
     chosen: dict[str, _Chosen] = {}
+    # Many sources may share a file, which is then read once. Those that play it alike share their table too.
+    files: dict[str, RouteDrafts] = {}
+    played: dict[tuple[int, float | None], _Chosen] = {}
     for name, spec in routes.items():
         path = Path(str(spec.file))
-        for source, draft in _choose(
-            path, name, spec, read_route_drafts(path, spec, notes), routes, notes
-        ).items():
+        reading = repr(spec.model_dump(include=RouteFile.model_fields.keys() - _choosing_keys(path)))
+        if reading not in files:
+            with within_memory(f"sources.{name}.file", path):
+                files[reading] = read_route_drafts(path, spec, notes)
+        for source, draft in _choose(path, name, spec, files[reading], routes, notes).items():
             if source != name and source in routes:
                 raise InputError(f"{path}: its source {source} has the name of another; rename that one")
-            chosen[source] = _Chosen(path, spec, draft)
-    _project(list(chosen.values()), objects, notes)
+            chosen[source] = played.setdefault((id(draft), spec.speed_m_s), _Chosen(path, spec, draft))
+        if len(chosen) > MAX_SOURCES:
+            raise InputError(
+                f"{path}: its sources make {len(chosen):,} in all; expected at most {MAX_SOURCES:,}. "
+                f"Pick one with sources.{name}.source"
+            )
+    _project([*played.values()], objects, notes)
 
     # Sources from one file share its clock, so that they stay in step.
-    times = {name: _times(one, notes) for name, one in chosen.items()}
+    times = {one: _times(one, notes) for one in played.values()}
     starts: dict[Path, float] = {}
-    for name, one in chosen.items():
-        starts[one.path] = min(starts.get(one.path, np.inf), times[name][0])
-    tables = {name: _table(one.draft, times[name] - starts[one.path]) for name, one in chosen.items()}
-    return tables, list(dict.fromkeys(notes))
+    for one, time_s in times.items():
+        starts[one.path] = min(starts.get(one.path, np.inf), time_s[0])
+    tables = {one: _table(one.draft, time_s - starts[one.path]) for one, time_s in times.items()}
+    return {name: tables[one] for name, one in chosen.items()}, list(dict.fromkeys(notes))
+
+
+def _choosing_keys(path: Path) -> set[str]:
+    return set() if path.suffix.lower() in (".gpx", ".xml") else {"source"}
 
 
 def _choose(

@@ -1,6 +1,7 @@
 """A file's text, and the wording that all readers' messages share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from wayfar.errors import InputError
@@ -20,6 +21,17 @@ def read_text(path: Path) -> str:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
             f"{path}, line {line}: expected UTF-8 text; save it as UTF-8 (in a spreadsheet, CSV UTF-8)"
+        ) from None
+
+
+@contextmanager
+def within_memory(key: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise InputError(
+            f"{path}: at {path.stat().st_size / 1e6:,.0f} MB, it is too large for this machine's memory; "
+            f"expected a smaller {key}"
         ) from None
 
 

@@ -39,6 +39,7 @@ class Actor:
     box: list[float] | None  # three minima, then three maxima
     spatially_loaded: bool
     editor_only: bool
+    has_proxy: bool
     grid: str | None
 
 
@@ -163,6 +164,7 @@ def _read_actor(where: str, line: str) -> Actor:
         box=box,
         spatially_loaded=flag("SpatiallyLoaded"),
         editor_only=flag("EditorOnly", "0"),
+        has_proxy=flag("HLODRelevant", "1"),
         grid=None if grid in ("None", "") else grid,
     )
 

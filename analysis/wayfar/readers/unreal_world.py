@@ -76,9 +76,12 @@ def read_unreal_world(path: Path, text: str) -> ObjectDraft:
             "always_loaded": np.array([not actor.spatially_loaded or not actor.box for actor in actors]),
             "by_center": np.array([actor.native_class in _BY_CENTER for actor in actors]),
         },
-        guessed_visual_size=np.array(
-            [visual_sizes[actor.native_class] if actor.box else 0.0 for actor in actors]
-        ),
+        defaults={
+            "visual_size": np.array(
+                [visual_sizes[actor.native_class] if actor.box else 0.0 for actor in actors]
+            ),
+            "hlod": np.array([actor.has_proxy for actor in actors], np.float64),
+        },
         logged_grids=_logged_grids(log),
         logged_cells=_logged_cells(log, names),
         notes=notes,

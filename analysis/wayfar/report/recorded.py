@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wayfar.gates import Verdict, judge
+from wayfar.gates import Judgement, judge
+from wayfar.metrics import flattened
 from wayfar.record import Columns, Record
 from wayfar.report.history import History
 from wayfar.scenario.loading import Draft
@@ -36,8 +37,8 @@ class Recorded:
         return History(self.record)
 
     @cached_property
-    def verdicts(self) -> list[Verdict]:
-        return judge(self.scenario.gates, self.summary)
+    def judgement(self) -> Judgement:
+        return judge(self.scenario.gates, flattened(self.summary))
 
     @cached_property
     def playing(self) -> NDArray[np.bool_]:

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from wayfar.advice import advise
-from wayfar.metrics import BY_CAUSE, FLOOR, METRICS, readable
+from wayfar.gates import number
+from wayfar.metrics import BY_CAUSE, EVERY_METRIC, readable
 from wayfar.plots.cell_states import cell_states
 from wayfar.plots.frame_time import frame_time
 from wayfar.plots.gnuplot import draw
@@ -15,7 +16,7 @@ from wayfar.plots.route_map import route_maps
 from wayfar.plots.streaming import streaming
 from wayfar.report.page import Block, Bullets, Code, Page, Section, Table, Tiles, write_page
 from wayfar.report.recorded import Recorded
-from wayfar.report.run_summary import assumed_bytes, gate_value, headlines, subtitle, title
+from wayfar.report.run_summary import assumed_bytes, headlines, subtitle, title, unjudged_reason
 from wayfar.report.text import Value
 from wayfar.report.worst import latest_cells, worst_hitches, worst_popping
 
@@ -30,11 +31,12 @@ _CAUSES = {
 
 
 def _gates(run: Recorded) -> Table:
-    marks = ["good" if verdict.passed else "bad" for verdict in run.verdicts]
+    verdicts, unjudged = run.judgement.verdicts, run.judgement.unjudged
     rows = [
-        [one.metric, gate_value(one.value), one.expected, "pass" if one.passed else "FAIL"]
-        for one in run.verdicts
+        [one.metric, number(one.value), one.expected, "pass" if one.passed else "FAIL"] for one in verdicts
     ]
+    rows += [[gate, "", "", unjudged_reason(run, gate)] for gate in unjudged]
+    marks = ["good" if verdict.passed else "bad" for verdict in verdicts] + [""] * len(unjudged)
     return Table(["Gate", "Value", "Expected", "Verdict"], rows, marks=marks)
 
 
@@ -88,7 +90,7 @@ def write_run_report(run: Recorded, folder: Path) -> None:
 
     metrics: list[list[Value]] = [
         [metric.name, run.summary[metric.name], metric.unit, metric.meaning]
-        for metric in [*METRICS.values(), FLOOR]
+        for metric in EVERY_METRIC.values()
         if metric.name in run.summary
     ]
     sections = [

@@ -1,8 +1,11 @@
 """What the terminal and the report both say of a run."""
 
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 from wayfar.advice import advise
+from wayfar.gates import needs_baseline
 from wayfar.metrics import flattened, readable
 from wayfar.report.recorded import Recorded
 from wayfar.report.text import printable, text_table
@@ -58,19 +61,19 @@ def assumed_bytes(run: Recorded) -> str:
     return text + (", from world.objects.default_bytes." if share else ": the input files gave them all.")
 
 
-def gate_value(value: float) -> str:
-    """With more figures than `readable`, as a gate may be missed narrowly."""
-    return f"{value:,.0f}" if value >= 1e5 else f"{value:,.6g}"
+def unjudged_reason(run: Recorded, gate: str) -> str:
+    is_relative = gate in needs_baseline(run.scenario.gates)
+    return (
+        "not judged against a baseline, as wayfar check would"
+        if is_relative
+        else "not judged, as this run has none"
+    )
 
 
 def terminal_text(run: Recorded) -> str:
-    gates = [
-        [
-            "pass" if verdict.passed else "FAIL",
-            f"{verdict.metric} is {gate_value(verdict.value)}; expected {verdict.expected}",
-        ]
-        for verdict in run.verdicts
-    ]
+    gates = [["pass" if verdict.passed else "FAIL", str(verdict)] for verdict in run.judgement.verdicts]
+    unjudged = groupby(run.judgement.unjudged, partial(unjudged_reason, run))
+    gates += [["-", f"{', '.join(names)}: {reason}"] for reason, names in unjudged]
     paragraphs = [
         printable(f"{title(run)}: {subtitle(run)}"),
         text_table(headlines(run)),

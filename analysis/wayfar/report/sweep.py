@@ -41,13 +41,15 @@ def _front_blocks(study: Study, found: Sequence[Design], prefix: str) -> Iterato
     whole = [design for design in found if not design.failed]
     front = sorted((each for each in whole if each.pareto), key=lambda each: [*map(each.mean, study.aims)])
     if not front:
+        yield "No point can be recommended: each has an error, missed the world, or gave up a wait."
+        yield _table(study, found[:_MOST_ON_FRONT])
         return
     picks = np.linspace(0, len(front) - 1, min(len(front), _MOST_ON_FRONT))
     listed = [front[round(at)] for at in picks]
     share = f"{len(front):,} of {counted(len(found), 'point')}"
     cut = f"; {len(listed)} are listed" * (len(listed) < len(front))
     passing = f" Points that pass the gates: {sum(each.gates == 'pass' for each in whole):,}."
-    yield f"The front of {' and '.join(study.aims)} holds {share}{cut}." + passing * bool(whole[0].gates)
+    yield f"The front of {' and '.join(study.aims)} holds {share}{cut}.{passing}"
     groups = [
         Dots(label, [[*map(each.mean, axes)] for each in whole if each.gates == verdict], color, look)
         for verdict, (label, color, look) in GATE_LOOKS.items()

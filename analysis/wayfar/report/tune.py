@@ -22,6 +22,8 @@ Described = dict[str, Any]  # a trial, as in the study's details
 def _verdict(study: Study, best: Described) -> Iterator[Block]:
     details, checks = study.details, study.details["checks"]
     required = ", ".join(details["requirements"])
+    if gates := details.get("gates"):
+        required += f", and the gates: {', '.join(gates)}"
     if not details["best"]:
         yield f"No trial meets the requirements: {required}. The nearest miss is trial {best['trial']}:"
         yield Bullets(best["misses"])

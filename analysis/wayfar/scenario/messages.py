@@ -87,9 +87,11 @@ def explain(error: ValidationError, tree: Tree) -> str:
         what = "expected a kind"
     elif kind in ("too_short", "too_long"):
         bound = (
-            f"at least {context['min_length']}" if kind == "too_short" else f"at most {context['max_length']}"
+            f"at least {context['min_length']}"
+            if kind == "too_short"
+            else f"at most {context['max_length']:,}"
         )
-        what = f"expected {bound}, not {context['actual_length']}"
+        what = f"expected {bound}, not {len(problem['input']):,}"
     else:
         expected = _EXPECTED.get(kind) or problem["msg"].replace(
             "Input should be ", "a value " if "than" in kind else ""

@@ -8,6 +8,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 MAX_COORDINATE_M = 1e10
 MAX_OBJECTS = 50_000_000
+MAX_SAMPLES = 20_000_000
+MAX_SOURCES = 1024
 MAX_BYTES = 10**13
 MAX_DURATION_S = 1e7
 

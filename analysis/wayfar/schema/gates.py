@@ -21,7 +21,7 @@ class Gate(Table):
     regress_abs: Allowance | None = None
     """The same in the metric's own unit. With both, the larger allowance holds."""
     above_px: Allowance = 16
-    """For `new_pops`, the objects that pop and did not in the baseline: only larger pops count."""
+    """For `new_pops`, the objects whose pop is new or has doubled: only larger pops count."""
 
     @model_validator(mode="after")
     def _can_pass_and_fail(self) -> Self:

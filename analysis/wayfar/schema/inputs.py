@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from wayfar.schema.base import Bytes, FilePath, Length, Number, Speed, Table, Whole
+from wayfar.schema.base import Bytes, FilePath, Flag, Length, Number, Speed, Table, Whole
 
 MAX_COMPONENTS = 1_000_000
 Longitude = Annotated[Number, Field(ge=-360, le=360)]
@@ -31,13 +31,15 @@ class KindCosts(Table):
     """The size by which pop-in is judged; 0 for what is never seen."""
     asset_bytes: Bytes | None = None
     """The bytes of an asset that all objects of this kind share."""
+    hlod: Flag | None = None
+    """If false, objects of this kind have no proxy."""
 
 
 class ObjectFile(InputFile):
     default_size_m: Length = 2
     """The size of an object that has none."""
     default_bytes: Bytes = 200_000
-    """The bytes of an object that has none."""
+    """The bytes of an object, or an asset, that has none."""
     center_deg: tuple[Longitude, Latitude] | None = None
     """The [longitude, latitude] of a geographic world's x = y = 0; by default the middle of its bounds."""
     costs_file: FilePath | None = None

@@ -38,7 +38,7 @@ class MainThread(Table):
     deactivate_object_ms: Milliseconds = 0
     """For each component of an object."""
     shift_object_ms: Milliseconds = 0
-    """For each activated object, when the origin shifts."""
+    """For each activated or always-loaded object, when the origin shifts."""
     collect_ms: Milliseconds = 0
     """For each garbage collection."""
     collect_object_ms: Milliseconds = 0

@@ -112,10 +112,18 @@ class Listener(Table):
 
 class Origin(Table):
     threshold_m: PositiveLimit = math.inf
-    """An axis shifts when the camera is this far from the origin along it."""
-    quantum_m: Annotated[Size, Field(ge=1e-3)] = 1024
-    """The origin is a whole number of these."""
+    """An axis shifts when the followed source is this far from the origin along it."""
+    quantum_m: Annotated[Size, Field(ge=1e-3)] | None = None
+    """The origin is a multiple of this; by default the greatest power of two up to both the threshold
+    and 1,024."""
+    follows: str | None = None
+    """The source that it follows; by default the first that streams."""
     listeners: dict[str, Listener] = Field(default={})
+
+    @property
+    def step_m(self) -> float:
+        """A quantum of over twice the threshold would leave the source past it again after each shift."""
+        return self.quantum_m or max(math.ldexp(0.5, math.frexp(min(self.threshold_m, 1024))[1]), 1e-3)
 
 
 class Adaptive(Table):
@@ -135,7 +143,7 @@ class Adaptive(Table):
 
 class Policy(Table):
     max_sources: CountLimit = math.inf
-    """Only this many of the sources that stream count, from the first."""
+    """Of the sources that are switched on in a frame, only this many stream, from the first."""
     view_angle_weight: Share = 0
     """A cell straight ahead loads as if it were nearer by this share."""
     foresight_s: Annotated[Seconds, Field(le=3600)] = 0

@@ -6,11 +6,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, PrivateAttr, field_validator, model_validator
 
 from wayfar.errors import suggest
-from wayfar.metrics import BY_CAUSE, FIXED_CAUSES, METRICS
+from wayfar.metrics import BY_CAUSE, FIXED_CAUSES, METRICS, NEAR_SHARE
 from wayfar.plugins.files import PluginFile, files_for
 from wayfar.schema.actions import Action, OnGrids, SwitchSource
 from wayfar.schema.base import (
     MAX_COORDINATE_M,
+    MAX_SOURCES,
     Count,
     Flag,
     Length,
@@ -28,7 +29,6 @@ from wayfar.schema.policy import Policy
 from wayfar.schema.sources import Source
 from wayfar.schema.world import World
 
-MAX_SOURCES = 1024
 MAX_ACTIONS = 1000
 
 
@@ -46,7 +46,7 @@ class View(Table):
     pops_in_view_only: Flag = True
     """Pops outside the camera's cone do not count."""
     missing_every: Count = 6
-    """Missing objects are counted once in this many frames."""
+    """Missing objects are counted once in this many frames, and after a jump. `unready_s` is exact."""
     terrain_patch_m: Annotated[Size, Field(ge=1)] = 128
     """A square of terrain this wide counts as one object."""
     hitch_ms: PositiveLimit | None = None
@@ -57,7 +57,7 @@ class Scenario(Table):
     seed: Seed = 1
     """For generated worlds, wandering, spawns, jitter and failures."""
     duration_s: Seconds | None = None
-    """Route time to play; by default the longest route's."""
+    """Route time to play; by default the longest route's. A route file or gates need a frame of it."""
     start: Literal["ready", "cold"] = "ready"
     """Behind a loading screen, or at once."""
     wait_limit_s: Limit = 120
@@ -93,7 +93,7 @@ class Scenario(Table):
 
     @property
     def metric_names(self) -> list[str]:
-        return [*METRICS, *(f"{BY_CAUSE}.{cause}" for cause in self.causes)]
+        return [*METRICS, NEAR_SHARE.name, *(f"{BY_CAUSE}.{cause}" for cause in self.causes)]
 
     @field_validator("gates", mode="before")
     @classmethod
@@ -109,6 +109,8 @@ class Scenario(Table):
         routed = [name for name, source in self.sources.items() if not source.follow]
         yield "gates", "metric", self.gates, [*self.metric_names, NEW_POPS]
         yield "policy.sources", "source", self.policy.sources, ["default", *self.sources]
+        if follows := self.policy.origin.follows:
+            yield "policy.origin.follows", "source", [follows], self.sources
         yield "world.loading.stages", "stage", self.world.loading.stages, stages
         for name, streaming in self.policy.sources.items():
             yield f"policy.sources.{name}.grids", "grid", streaming.grids, grids

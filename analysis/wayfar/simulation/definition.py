@@ -9,7 +9,7 @@ from wayfar.schema.actions import Action, OnGrids, SwitchLayer, SwitchSource
 from wayfar.schema.scenario import Scenario
 from wayfar.schema.sources import Source
 from wayfar.schema.world import Loading, Part
-from wayfar.simulation.routes import Route
+from wayfar.simulation.routes import Route, owner_of
 from wayfar.simulation.structs import Arena, Fields, fields, mask, to_c
 from wayfar.simulation.world import BuiltWorld, world_seed
 
@@ -90,17 +90,15 @@ def all_actions(
 
 
 def source_fields(scenario: Scenario, routes: Mapping[str, Route | None], arena: Arena) -> Fields:
-    sources, counted = [], 0
+    sources = []
     for name, route in routes.items():
-        # A file's further sources are named SOURCE.OTHER, and stream as SOURCE does.
-        owner = name if name in scenario.sources else max(filter(name.startswith, scenario.sources), key=len)
+        owner = owner_of(scenario, name)
         source, policy = scenario.sources[owner], scenario.policy.streaming(owner)
-        counted += policy.streams
         streaming = fields(
             "wf_source_def",
             policy,
             ("streams", "grids", "sector_deg"),
-            enabled=policy.streams and counted <= scenario.policy.max_sources,
+            enabled=policy.streams,
             groups=mask(policy.grids, scenario.policy.grids) | 1 << lib.SIM_INTERIOR_GROUP,
             sector_cos=lib.sim_cosine(policy.sector_deg / 2),
             update_distance_m=policy.looks_after_m,
@@ -116,18 +114,23 @@ def source_fields(scenario: Scenario, routes: Mapping[str, Route | None], arena:
                 follow=[*routes].index(source.follow) if source.follow else -1,
             )
         )
-    return {"sources": arena.array("sim_source", sources), "source_count": len(sources)}
+    return {
+        "sources": arena.array("sim_source", sources),
+        "source_count": len(sources),
+        "max_sources": min(scenario.policy.max_sources, len(sources)),
+    }
 
 
 def policy_fields(scenario: Scenario, arena: Arena) -> Fields:
-    policy = scenario.policy
-    listeners = [fields("sim_listener", listener) for listener in policy.origin.listeners.values()]
+    policy, origin = scenario.policy, scenario.policy.origin
+    listeners = [fields("sim_listener", listener) for listener in origin.listeners.values()]
+    follows = [*scenario.sources].index(origin.follows) if origin.follows else -1
     return {
         "budget": fields("wf_budget", policy.budget, ["frame_share"]),
         "frame_share": policy.budget.frame_share,
         "foresight_s": policy.foresight_s,
         "garbage": fields("sim_garbage", policy.garbage),
-        "origin": fields("sim_origin", policy.origin, ["listeners"]),
+        "origin": fields("sim_origin", origin, ["listeners"], quantum_m=origin.step_m, follows=follows),
         "listeners": arena.array("sim_listener", listeners),
         "listener_count": len(listeners),
     }

@@ -1,11 +1,13 @@
 """Refuses a scenario that is too large, before memory or time is spent on it."""
 
 import math
+from collections.abc import Collection
 
 from wayfar.errors import InputError
 from wayfar.schema.base import MAX_COORDINATE_M
 from wayfar.schema.scenario import Scenario
 from wayfar.simulation.grids import levels_of
+from wayfar.simulation.routes import owner_of
 from wayfar.simulation.world import Bounds
 
 MAX_CELLS_IN_RANGE = 2_000_000
@@ -13,15 +15,15 @@ MAX_FRAMES = 100_000_000
 MAX_LAYERED_GRIDS = 2048
 
 
-def check_cells_in_range(scenario: Scenario, bounds: Bounds) -> None:
+def check_cells_in_range(scenario: Scenario, bounds: Bounds, sources: Collection[str]) -> None:
     """Counts a box around each source's range, cut off at the world's bounds."""
     extents = [high - low for low, high in zip(*bounds, strict=True)]
     counts: dict[str, float] = {}
+    streaming = [scenario.policy.streaming(owner_of(scenario, source)) for source in sources]
     for name, grid in scenario.policy.grids.items():
         sides = {"plane": extents[:2], "volume": extents, "sphere": [math.pi * extents[0], extents[0]]}[
             grid.space
         ]
-        streaming = [scenario.policy.streaming(source) for source in scenario.sources]
         for level in levels_of(scenario, name):
             if level.range_m > MAX_COORDINATE_M and (math.isfinite(level.range_m) or math.inf in sides):
                 raise InputError(
@@ -50,7 +52,15 @@ def check_cells_in_range(scenario: Scenario, bounds: Bounds) -> None:
 
 
 def check_frames(scenario: Scenario, duration_s: float) -> None:
-    if (frames := duration_s * scenario.platform.fps) > MAX_FRAMES:
+    frames = duration_s * scenario.platform.fps
+    # With neither gates nor a file, one frame at a typed place is a fair question: what loads there?
+    is_judged = scenario.gates or any(source.file for source in scenario.sources.values())
+    if frames < 1 and scenario.duration_s is None and is_judged:
+        raise InputError(
+            f"duration_s: the routes last {duration_s:g} s, under a frame, so next to nothing would be "
+            "judged; expected a longer route, or a duration_s for which to stand there"
+        )
+    if frames > MAX_FRAMES:
         key = "duration_s" if scenario.duration_s is not None else "sources (the longest route)"
         raise InputError(
             f"{key} and platform.fps: that is {frames:.2g} frames; expected at most {MAX_FRAMES:,}"

@@ -1,5 +1,6 @@
 """Plays a prepared scenario."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from typing import Any
 
 from wayfar._native import ffi, lib
 from wayfar.errors import InputError, naming
-from wayfar.metrics import BY_CAUSE, FLOOR, METRICS, Summary
+from wayfar.metrics import BY_CAUSE, FLOOR, METRICS, NEAR_SHARE, Summary
 from wayfar.plugins.files import loaded
 from wayfar.schema.scenario import Scenario
 from wayfar.simulation import definition
@@ -43,6 +44,7 @@ class Options:
     floor: bool = False  # add floor_mb to the summary
     # Makes a sim_platform, given the recorder.
     platform: Callable[[Scenario, Any], Any] = definition.model_platform
+    near: Any = None  # a bool[] by row, in which to flag the objects that routes came near
 
 
 def _create(
@@ -105,8 +107,12 @@ def play(setup: Setup, options: Options | None = None, recorder: Any = None) -> 
         if error := lib.sim_run_error(run):
             raise InputError(f"{setup.scenario.origin}: the run stopped: {ffi.string(error).decode()}")
         native = lib.sim_run_summary(run)
-        floor = {FLOOR.name: lib.sim_run_floor_mb(run)} if options.floor else {}
+        share = lib.sim_run_near_share(run)
+        optional = {} if math.isnan(share) else {NEAR_SHARE.name: share}
+        optional |= {FLOOR.name: lib.sim_run_floor_mb(run)} if options.floor else {}
+        if options.near is not None:
+            lib.sim_run_mark_near(run, options.near)
     finally:
         lib.sim_run_destroy(run)
     causes = dict(zip(setup.scenario.causes, native.missing_by_cause, strict=False))
-    return {name: getattr(native, name) for name in METRICS} | floor | {BY_CAUSE: causes}
+    return {name: getattr(native, name) for name in METRICS} | optional | {BY_CAUSE: causes}

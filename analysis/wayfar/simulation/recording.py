@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wayfar._native import ffi, lib
 from wayfar.metrics import Summary
@@ -15,6 +16,7 @@ from wayfar.record import FORMAT_VERSION, RECORD_FILE, Columns, editing, worst_p
 from wayfar.scenario.writing import scenario_text
 from wayfar.simulation.grids import grid_names
 from wayfar.simulation.playing import Options, Setup, play
+from wayfar.simulation.routes import Route, distinct
 from wayfar.simulation.structs import box_of, view
 from wayfar.simulation.world import BuiltWorld
 
@@ -53,7 +55,7 @@ def _play_into(path: Path, setup: Setup, options: Options) -> Summary:
 def _density(setup: Setup) -> Columns:
     """Of the objects that are within sight of any route."""
     world = setup.world.native
-    visited = np.concatenate([route.samples["position"] for route in setup.routes.values() if route])
+    visited = np.concatenate([route.samples["position"] for route in distinct(setup.routes.values())])
     sight_m, bounds = setup.scenario.view.distance_m, box_of(world.bounds)
     low = np.maximum(bounds[0], visited.min(axis=0) - sight_m)[:2]
     high = np.minimum(bounds[1], visited.max(axis=0) + sight_m)[:2]
@@ -68,19 +70,25 @@ def _density(setup: Setup) -> Columns:
     return {"x": low[0] + (x + 0.5) * bin_m, "y": low[1] + (y + 0.5) * bin_m, "bytes": binned}
 
 
+def _thinned(route: Route, most: int, duration_s: float) -> NDArray[np.float64]:
+    """Rows of time and position. Both ends of a teleport are kept."""
+    time_s, position = route.samples["time_s"], route.samples["position"]
+    kept = np.arange(len(time_s)) % (len(time_s) // most + 1) == 0
+    jumps = np.flatnonzero(np.diff(time_s) == 0)
+    kept[jumps] = kept[jumps + 1] = True
+    kept &= time_s < duration_s
+    end = [duration_s, *(np.interp(duration_s, time_s, axis) for axis in position.T)]
+    return np.vstack([np.column_stack([time_s[kept], position[kept]]), end])
+
+
 def _other_routes(setup: Setup) -> Columns:
-    """Those of all sources but the camera, thinned. Both ends of a teleport are kept."""
+    """Those of all sources but the camera."""
     others = [(index, route) for index, route in enumerate(setup.routes.values()) if index and route]
-    rows = []
-    for index, route in others:
-        time_s, position = route.samples["time_s"], route.samples["position"]
-        kept = np.arange(len(time_s)) % (len(time_s) * len(others) // _ROUTE_SAMPLES + 1) == 0
-        jumps = np.flatnonzero(np.diff(time_s) == 0)
-        kept[jumps] = kept[jumps + 1] = True
-        kept &= time_s < setup.duration_s
-        end = [setup.duration_s, *(np.interp(setup.duration_s, time_s, axis) for axis in position.T)]
-        passed = np.vstack([np.column_stack([time_s[kept], position[kept]]), end])
-        rows.append(np.insert(passed, 0, index, axis=1))
+    most = _ROUTE_SAMPLES // max(len(others), 1)
+    thinned = {
+        id(route): _thinned(route, most, setup.duration_s) for route in distinct(dict(others).values())
+    }
+    rows = [np.insert(thinned[id(route)], 0, index, axis=1) for index, route in others]
     if not rows:
         return {}
     source, route_s, x, y, z = np.vstack(rows).T
@@ -109,8 +117,7 @@ def _names(world: BuiltWorld, rows: list[int]) -> dict[int, str]:
 def _world_facts(world: BuiltWorld, pops: Columns) -> dict[str, Any]:
     facts = {"objects": world.native.count}
     if table := world.table:
-        shared = 0 if table.asset_bytes is None else table.asset_bytes.sum()
-        facts |= {"bytes": int(table.bytes.sum() + shared), "assumed_bytes": int(table.assumed_bytes)}
+        facts |= {"bytes": table.total_bytes, "assumed_bytes": int(table.assumed_bytes)}
     rows = pops["object"][worst_pops(pops)]
     return facts | {"names": _names(world, rows[rows >= 0].tolist())}
 
@@ -124,10 +131,11 @@ def _add_table(file: Any, table: str, columns: Columns) -> None:
         dataset.attrs["unit"] = _UNITS.get(suffix, suffix)
 
 
-def record_run(setup: Setup, path: Path, options: Options | None = None) -> Summary:
+def record_run(setup: Setup, path: Path, options: Options | None = None, home: Path = Path()) -> Summary:
+    """`home` is the folder in which the record will lie."""
     summary = _play_into(path, setup, options or Options())
     with editing(path) as file:
-        file.attrs["scenario"] = scenario_text(setup.scenario)
+        file.attrs["scenario"] = scenario_text(setup.scenario, home)
         file.attrs["summary"] = json.dumps(summary)
         # An interior's grid follows the open world's, at its action's index.
         file.attrs["grids"] = json.dumps([*grid_names(setup.scenario, setup.world), *setup.actions])
@@ -144,7 +152,11 @@ def record_run(setup: Setup, path: Path, options: Options | None = None) -> Summ
     return summary
 
 
-def write_run(setup: Setup, folder: Path, options: Options | None = None) -> Path:
-    summary = record_run(setup, folder / RECORD_FILE, options)
-    (folder / SUMMARY_FILE).write_text(json.dumps(summary, indent=2) + "\n")
+def summary_text(summary: Summary, notes: list[str]) -> str:
+    return json.dumps(summary | {"notes": notes}, indent=2)
+
+
+def write_run(setup: Setup, folder: Path, options: Options | None = None, home: Path = Path()) -> Path:
+    summary = record_run(setup, folder / RECORD_FILE, options, home)
+    (folder / SUMMARY_FILE).write_text(summary_text(summary, setup.notes) + "\n")
     return folder / RECORD_FILE

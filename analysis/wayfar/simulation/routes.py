@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,9 +16,13 @@ from wayfar.schema.base import MAX_COORDINATE_M
 from wayfar.schema.scenario import Scenario
 from wayfar.schema.sources import Hold, Interior, Leg, Moving, Source, Sweep, Teleport, Waypoints
 from wayfar.simulation.structs import Arena, Fields, fields, pointer, view
-from wayfar.simulation.world import Bounds
+from wayfar.simulation.world import Bounds, BuiltWorld
 
 _ARRIVAL_S = 1  # after a last teleport, which no frame would otherwise reach
+_HEADING_M = 1  # of travel, over which a file's heading is taken
+_EYE_M = 2
+_LEVEL_LEGS = ("hold", "interior", "circle", "spiral", "wander", "sweep")  # which state no height
+_HANGING_M = 10  # signs and bridges may be this far above a route that is on the ground
 _SAMPLE = np.dtype([("time_s", "f8"), ("position", "f8", 3), ("yaw_deg", "f8"), ("pitch_deg", "f8")])
 
 
@@ -37,8 +41,27 @@ class Route:
     def duration_s(self) -> float:
         return float(self.native.items[self.native.count - 1].time_s)
 
+    def length_m(self, until_s: float = math.inf) -> float:
+        """Teleports do not count."""
+        time_s, metres = (
+            self.samples["time_s"],
+            np.linalg.norm(np.diff(self.samples["position"], axis=0), axis=1),
+        )
+        return float(np.interp(until_s, time_s, np.append(0, np.cumsum(metres * (np.diff(time_s) > 0)))))
+
+
+def owner_of(scenario: Scenario, source: str) -> str:
+    """A file's further sources are named SOURCE.OTHER, and stream as SOURCE does."""
+    return source if source in scenario.sources else max(filter(source.startswith, scenario.sources), key=len)
+
+
+def distinct(routes: Iterable[Route | None]) -> list[Route]:
+    """Sources that play the same file share a route."""
+    return [*{id(route): route for route in routes if route}.values()]
+
 
 def _add_table(route: Route, table: RouteTable) -> None:
+    route.native.heading_m = _HEADING_M if route.table else 0
     lib.sim_route_add(
         route.native,
         len(table.time_s),
@@ -59,12 +82,12 @@ def _first_position(scenario: Scenario, source: Source, bounds: Bounds, seed: in
     if isinstance(first := next(iter(source.legs.values())), Waypoints):
         return first.path[0]
     if scenario.world.planet_radius_m:
-        return scenario.world.planet_radius_m + 2, 0, 0
+        return scenario.world.planet_radius_m + _EYE_M, 0, 0
     x, y = (
         (low + high) / 2 if math.isfinite(low) else 0
         for low, high in zip(bounds[0][:2], bounds[1], strict=False)
     )
-    return x, y, 2
+    return x, y, _EYE_M
 
 
 def _add_leg(route: Route, key: str, leg: Leg, source: Source, around: Any) -> None:
@@ -93,25 +116,74 @@ def _add_leg(route: Route, key: str, leg: Leg, source: Source, around: Any) -> N
     getattr(lib, f"sim_leg_{leg.kind}")(route.native, native, around)
 
 
-def _build(scenario: Scenario, name: str, source: Source, table: RouteTable | None, bounds: Bounds) -> Route:
+def _add_legs(route: Route, name: str, source: Source, around: Any, relief: Any) -> None:
+    """With a `relief`, the route keeps to that ground until a leg states a height."""
+    for leg_name, leg in source.legs.items():
+        first = route.native.count
+        if leg.kind not in _LEVEL_LEGS:
+            relief = None
+        _add_leg(route, f"sources.{name}.legs.{leg_name}", leg, source, around)
+        if relief:
+            lib.sim_route_drape(route.native, first, relief, _EYE_M)
+
+
+def _arrive(route: Route, around: Any) -> None:
+    """Holds after a last teleport, so that it is played. A file may end a moment after one."""
+    time_s, position = route.samples["time_s"], route.samples["position"]
+    (jumps,) = np.nonzero(np.diff(time_s) == 0)
+    jumps = jumps[(position[jumps] != position[jumps + 1]).any(axis=1)]
+    stayed_s = route.duration_s - time_s[jumps[-1]] if len(jumps) else math.inf
+    if stayed_s == 0 or (route.table and stayed_s < _ARRIVAL_S):
+        lib.sim_leg_hold(route.native, [[_ARRIVAL_S - stayed_s]], around)
+
+
+def _refuse_underground(scenario: Scenario, key: str, route: Route, world: BuiltWorld) -> None:
+    """Nothing is near such a route, so it would pass any gate."""
+    position, terrain = route.samples["position"], scenario.world.terrain
+    if radius_m := scenario.world.planet_radius_m:
+        heights_m = np.linalg.norm(position, axis=1) - radius_m
+        if heights_m.max() < -_EYE_M or heights_m.min() < -radius_m / 100:
+            raise InputError(
+                f"{key}: the route is inside the planet; expected it to keep {radius_m:,.0f} m or more from "
+                "the centre, which is at [0, 0, 0]"
+            )
+        return
+    floor_m = min(world.native.floor_m, -terrain.depth_m if terrain else math.inf)
+    top_m = position[:, 2].max()
+    if floor_m < math.inf and top_m < max(floor_m - _HANGING_M, min(floor_m, 0) - _EYE_M):
+        remedy = f'if its z axis points down, set {key}.up = "-z"' if route.table else "raise its points"
+        raise InputError(
+            f"{key}: the route stays under the world, at z = {top_m:,.6g} or less where the lowest ground or "
+            f"object is at {floor_m:,.6g}; {remedy}"
+        )
+
+
+def _build(
+    scenario: Scenario, name: str, source: Source, table: RouteTable | None, world: BuiltWorld, bounds: Bounds
+) -> Route:
     route = Route(table=table)
     seed = (scenario.seed << 32 | zlib.crc32(name.encode())) % (2**64 - 59)
     around = ffi.new("sim_surroundings *", [bounds, scenario.world.planet_radius_m, seed])
     _add_table(
         route, table or RouteTable(np.zeros(1), np.array([_first_position(scenario, source, bounds, seed)]))
     )
+    placed = (
+        table
+        or source.path
+        or source.start
+        or source.spawn
+        or isinstance(next(iter(source.legs.values())), Waypoints)
+    )
+    relief = world.relief if world.table and not (placed or scenario.world.terrain) else None
+    if relief:
+        lib.sim_route_drape(route.native, 0, relief, _EYE_M)
     if source.path:
-        _add_leg(
-            route,
-            name,
-            Waypoints(kind="waypoints", path=source.path, speed_m_s=source.speed_m_s or 1),
-            source,
-            around,
-        )
-    for leg_name, leg in source.legs.items():
-        _add_leg(route, f"sources.{name}.legs.{leg_name}", leg, source, around)
+        path = Waypoints(kind="waypoints", path=source.path, speed_m_s=source.speed_m_s or 1)
+        _add_leg(route, name, path, source, around)
+    _add_legs(route, name, source, around, relief)
     if source.legs and isinstance([*source.legs.values()][-1], Teleport):
         _add_leg(route, name, Hold(kind="hold", duration_s=_ARRIVAL_S), source, around)
+    _arrive(route, around)
     if route.native.too_long:
         raise InputError(
             f"sources.{name}: its route has too many turns; expected at most {lib.SIM_MAX_SAMPLES:,} samples"
@@ -120,18 +192,20 @@ def _build(scenario: Scenario, name: str, source: Source, table: RouteTable | No
         raise InputError(
             f"sources.{name}: expected its route to stay within {MAX_COORDINATE_M:g} m of the origin"
         )
+    _refuse_underground(scenario, f"sources.{owner_of(scenario, name)}", route, world)
     return route
 
 
 def build_routes(
-    scenario: Scenario, tables: Mapping[str, RouteTable], bounds: Bounds
+    scenario: Scenario, tables: Mapping[str, RouteTable], world: BuiltWorld, bounds: Bounds
 ) -> dict[str, Route | None]:
     """For each source in order, with None for a follower. A file's further sources come last."""
-    routes = {
-        name: None if source.follow else _build(scenario, name, source, tables.get(name), bounds)
-        for name, source in scenario.sources.items()
-    }
-    for name in [name for name in tables if name not in routes]:
-        routes[name] = route = Route(table=tables[name])
-        _add_table(route, tables[name])
+    routes: dict[str, Route | None] = {}
+    shared: dict[object, Route] = {}
+    for name in dict.fromkeys([*scenario.sources, *tables]):
+        source, table = scenario.sources.get(name, Source(file=name)), tables.get(name)
+        key = id(table) if table and not source.legs else name
+        if not source.follow and key not in shared:
+            shared[key] = _build(scenario, name, source, table, world, bounds)
+        routes[name] = shared.get(key)
     return routes

@@ -53,7 +53,7 @@ class Simulator:
         spec, seed = scenario.world, world_seed(scenario)
         if not (spec.objects and spec.objects.file):
             with naming(scenario.origin):
-                check_cells_in_range(scenario, world_bounds(scenario, None))
+                check_cells_in_range(scenario, world_bounds(scenario, None), scenario.sources)
         world_key = repr((spec.objects, seed, spec.always_loaded_above_m))
         world = self._worlds.get(
             world_key, lambda: build_world(spec.objects, seed, spec.always_loaded_above_m)
@@ -63,9 +63,9 @@ class Simulator:
 
         with naming(scenario.origin):
             bounds = world_bounds(scenario, world)
-            check_cells_in_range(scenario, bounds)
+            check_cells_in_range(scenario, bounds, {*scenario.sources, *tables})
             check_layers(scenario, len(world.names["data_layer"]))
-            routes = build_routes(scenario, tables, bounds)
+            routes = build_routes(scenario, tables, world, bounds)
             longest_s = max(route.duration_s for route in routes.values() if route)
             duration_s = longest_s if scenario.duration_s is None else scenario.duration_s
             check_frames(scenario, duration_s)
@@ -78,7 +78,7 @@ class Simulator:
             notes = [
                 *(world.table.notes if world.table else []),
                 *notes,
-                *warnings(scenario, world, bounds, routes, max(duration_s, longest_s)),
+                *warnings(scenario, world, bounds, routes, duration_s),
             ]
             actions = all_actions(scenario, world, routes)
             return Setup(scenario, world, bounds, grids, partition, routes, actions, duration_s, notes, arena)

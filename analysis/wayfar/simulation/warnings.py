@@ -113,14 +113,6 @@ def _route_warnings(scenario: Scenario, name: str, route: Route, box: NDArray[An
             f"{key}: it climbs {spans[2]:,.0f} m and moves only {spans[1]:,.0f} m in y; "
             f'if its y axis is up, set {key}.up = "y"'
         )
-    elif (
-        route.table
-        and points[:, 2].max() < (floor := 0 if box is None else box[0, 2]) > points[:, 2].min() + 10
-    ):
-        yield (
-            f"{key}: it stays under the world, below z = {floor:g}; "
-            f'if its z axis points down, set {key}.up = "-z"'
-        )
     if area is None:
         return
     reach_m = max(levels_of(scenario, grid)[0].range_m for grid in scenario.policy.grids)
@@ -157,17 +149,14 @@ def warnings(
     scenario: Scenario, world: BuiltWorld, bounds: Bounds, routes: Mapping[str, Route | None], route_s: float
 ) -> list[str]:
     found = [*_policy_warnings(scenario), *idle_keys(scenario, route_s), *_name_warnings(scenario, world)]
-    if radius_m := scenario.world.planet_radius_m:
-        for name, route in routes.items():
-            if route and np.linalg.norm(route.samples["position"], axis=1).min() < 0.99 * radius_m:
-                found.append(f"sources.{name}: the route is inside the planet, whose centre is at [0, 0, 0]")
+    if scenario.world.planet_radius_m:
         return [f"warning: {message}" for message in found]
     if world.table and not world.table.frame:
         found += _world_warnings(world.table, scenario.world.always_loaded_above_m)
     # On endless terrain it is the objects that can be missed.
     boxes = (np.array(box, float) for box in (bounds, box_of(world.native.bounds)))
     box = next((box for box in boxes if np.isfinite(box).all() and np.ptp(box, axis=0).any()), None)
-    for name in scenario.sources:
-        if route := routes[name]:
-            found += _route_warnings(scenario, name, route, box)
+    firsts = {id(route): (name, route) for name in reversed(scenario.sources) if (route := routes[name])}
+    for name, route in reversed(firsts.values()):
+        found += _route_warnings(scenario, name, route, box)
     return [f"warning: {message}" for message in found]

@@ -1,10 +1,12 @@
 """A world's objects in C, from a file or a generator."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count, takewhile
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wayfar._native import ffi, lib
 from wayfar.readers.model import Labels, ObjectTable
@@ -23,9 +25,22 @@ class BuiltWorld:
     names: dict[str, list[str]]  # for each of LABELS, the text of its codes
     table: ObjectTable | None = None  # if it was read from a file
 
+    @cached_property
+    def relief(self) -> Any:
+        return ffi.gc(lib.sim_relief_create(self.native), lib.sim_relief_destroy)
 
-def _from_table(table: ObjectTable, always_loaded_above_m: float) -> Any:
-    labels: list[Labels | None] = [getattr(table, label) for label in LABELS]
+
+def _by_name(labels: Labels) -> tuple[Labels, NDArray[np.intp]]:
+    """With codes in order of name, as they break ties and the order of rows must not; and the old codes."""
+    order = np.array(sorted(range(len(labels.names)), key=labels.names.__getitem__), np.intp)
+    codes = np.append(np.argsort(order), -1).astype(np.int32)[labels.codes]
+    return Labels(codes, [labels.names[code] for code in order]), order
+
+
+def _from_table(table: ObjectTable, always_loaded_above_m: float) -> tuple[Any, dict[str, list[str]]]:
+    present = {label: _by_name(column) for label in LABELS if (column := getattr(table, label))}
+    labels = [present[label][0] if label in present else None for label in LABELS]
+    asset_bytes = None if table.asset_bytes is None else table.asset_bytes[present["asset"][1]]
     arena = Arena()
     columns = {
         "count": len(table.bytes),
@@ -36,11 +51,13 @@ def _from_table(table: ObjectTable, always_loaded_above_m: float) -> Any:
         "visual_size": pointer("double", table.visual_size, np.float64),
         "always_loaded": pointer("bool", table.always_loaded, np.bool_),
         "by_center": pointer("bool", table.by_center, np.bool_),
+        "hlod": pointer("bool", table.hlod, np.bool_),
         "labels": [pointer("int32_t", label.codes if label else None, np.int32) for label in labels],
         "label_counts": [len(label.names) if label else 0 for label in labels],
-        "asset_bytes": pointer("int64_t", table.asset_bytes, np.int64),
+        "asset_bytes": pointer("int64_t", asset_bytes, np.int64),
     }
-    return lib.sim_world_from_table(arena.array("sim_table", [columns]), always_loaded_above_m)
+    native = lib.sim_world_from_table(arena.array("sim_table", [columns]), always_loaded_above_m)
+    return native, {label: column.names for label, (column, _) in present.items()}
 
 
 def build_world(spec: Objects | None, seed: int, always_loaded_above_m: float) -> BuiltWorld:
@@ -57,8 +74,8 @@ def build_world(spec: Objects | None, seed: int, always_loaded_above_m: float) -
         from wayfar.readers.inputs import read_objects  # pandas is slow to import
 
         table = read_objects(spec)
-        native = _from_table(table, always_loaded_above_m)
-        names |= {label: column.names for label in LABELS if (column := getattr(table, label))}
+        native, labels = _from_table(table, always_loaded_above_m)
+        names |= labels
     return BuiltWorld(ffi.gc(native, lib.sim_world_destroy), names, table)
 
 

@@ -27,13 +27,18 @@ SOURCE = "player"
 _ROUTE_KEYS = {"file", "path", "legs", "start", "spawn"}
 # Enough to read the files with, before anything is chosen.
 _PROVISIONAL = {
+    "duration_s": 0,
     "platform": {"preset": "ideal"},
     "policy": {"grids": {"main": {"cell_size_m": 1024, "range_m": 0}}},
 }
+_STAND = {"stand": {"kind": "hold", "duration_s": 0}}
 _GATES = {
     "hitches": {"max": 0},
     "unready_s": {"max": 0},
     "peak_memory_mb": {"regress_pct": 5},
+    "read_mb": {"regress_pct": 5},
+    "ready_s": {"regress_pct": 10, "regress_abs": 0.05},
+    "missing_object_s": {"regress_pct": 10, "regress_abs": 1},
     "new_pops": {"max": 0},
 }
 
@@ -82,11 +87,8 @@ def _found(setup: Setup, toured: bool) -> Iterator[str]:
             yield f"grids in the log that the policy leaves out: {some(unused)}"
     if route := setup.routes[next(iter(setup.routes))]:
         samples = route.samples
-        length_m = np.linalg.norm(np.diff(samples["position"], axis=0), axis=1)[
-            np.diff(samples["time_s"]) > 0
-        ].sum()
         yield (
-            f"{'no route, so a tour' if toured else 'a route'} of {readable(length_m)} m in "
+            f"{'no route, so a tour' if toured else 'a route'} of {readable(route.length_m())} m in "
             f"{readable(route.duration_s)} s, typically at {readable(travel_speed_m_s(samples))} m/s"
         )
 
@@ -116,7 +118,7 @@ def draft_scenario(
     toured = not any(_at(given, ("sources", SOURCE, key)) for key in _ROUTE_KEYS)
     if toured and not world:
         raise InputError("expected --world FILE, --route FILE or both")
-    standing = {"sources": {SOURCE: {"start": [0, 0], "speed_m_s": tour.SPEED_M_S}}} if toured else {}
+    standing = {"sources": {SOURCE: {"legs": _STAND, "speed_m_s": tour.SPEED_M_S}}} if toured else {}
     inputs: Tree = {key: given[key] for key in ("world", "sources", "view") if key in given}
     setup = _prepare(simulator, merged(standing, inputs) | _PROVISIONAL, origin)
     table, spec = setup.world.table, setup.scenario.world.objects
@@ -140,7 +142,11 @@ def draft_scenario(
         _choose_policy(choices, setup, full_within_m(speed_m_s))
     comment = f"{ASSUMED}: collision and AI need {LEAD_S} s of travel at {readable(speed_m_s)} m/s"
     choices.set(("view", "full_within_m"), full_within_m(speed_m_s), comment)
-    choices.set(("gates",), copy.deepcopy(_GATES), "for wayfar check; the last two need --baseline")
+    choices.set(
+        ("gates",),
+        copy.deepcopy(_GATES),
+        "for wayfar check; first record a baseline, with wayfar check --update",
+    )
 
     if toured and table:
         policy = Draft(origin, {}).changed(merged(merged(standing, choices.tree), own)).resolve().policy

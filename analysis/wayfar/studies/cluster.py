@@ -3,16 +3,19 @@
 import logging
 import os
 import tempfile
+import threading
 import warnings
+import weakref
 from collections.abc import Iterable, Sequence
 from concurrent.futures import CancelledError, Future
-from functools import cached_property
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from wayfar.errors import InputError
 from wayfar.studies.needs import Needed, build_id
-from wayfar.studies.worker import Outcome, Task, Worker
+from wayfar.studies.processes import Child
+from wayfar.studies.worker import Outcome, Task, local_copy
 
 try:
     import distributed
@@ -22,6 +25,7 @@ except ImportError:
 # Dask's own annotations are partial.
 dask: Any = distributed
 _CONNECT_S = 10
+_ENCRYPTED = ("tls://", "wss://")
 _WAIT_FOR_WORKERS_S = 600
 
 
@@ -30,21 +34,41 @@ class _Supplies:
 
     def __init__(self, contents: dict[Path, bytes | int]) -> None:
         self.contents = contents  # a file's bytes, or only its size
+        self._lock = threading.Lock()
+        self._root: Path | None = None
+        self._idle: SimpleQueue[Child] = SimpleQueue()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Supplies, (self.contents,)
 
-    @cached_property
-    def unpacked(self) -> tuple[Worker, object]:
-        """With the folder of its files, which lasts as long as it is held."""
+    def _unpack(self) -> Path:
         folder = tempfile.TemporaryDirectory(dir=dask.get_worker().local_directory)
-        worker = Worker(Path(folder.name))
+        weakref.finalize(self, _dismiss, self._idle, folder)
         for path, content in self.contents.items():
-            copy = worker.local(Path(os.path.normpath(path)))
+            copy = local_copy(Path(folder.name), Path(os.path.normpath(path)))
             copy.parent.mkdir(parents=True, exist_ok=True)
             with copy.open("wb") as file:
                 file.truncate(content) if isinstance(content, int) else file.write(content)
-        return worker, folder
+        return Path(folder.name)
+
+    def run(self, tasks: Sequence[Task]) -> list[Outcome]:
+        """In a child process. Dask would answer a crash by blaming and retrying every task on the worker."""
+        with self._lock:
+            self._root = self._root or self._unpack()
+        try:
+            child = self._idle.get_nowait()
+        except Empty:
+            child = Child(self._root)
+        try:
+            return child.run(tasks)
+        finally:
+            self._idle.put(child)
+
+
+def _dismiss(children: SimpleQueue[Child], folder: tempfile.TemporaryDirectory[str]) -> None:
+    while not children.empty():
+        children.get().close()
+    folder.cleanup()
 
 
 def _delivered(supplies: _Supplies) -> _Supplies:
@@ -55,8 +79,7 @@ def _run(supplies: _Supplies, build: str, tasks: Sequence[Task]) -> list[Outcome
     if build != build_id():
         address = dask.get_worker().address
         raise InputError(f"the worker {address} has another build of wayfar; install the same on all")
-    worker, _folder = supplies.unpacked
-    return worker.run(tasks)
+    return supplies.run(tasks)
 
 
 class Cluster:
@@ -67,9 +90,14 @@ class Cluster:
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self._supplied: set[Needed] | None = None
         try:
+            if (
+                address.startswith(_ENCRYPTED)
+                and not dask.Security().get_connection_args("client")["ssl_context"]
+            ):
+                raise ValueError("expected certificates, under distributed.comm.tls in Dask's configuration")
             self._client = dask.Client(address, timeout=_CONNECT_S, set_as_default=False)
             self._client.wait_for_workers(1, _WAIT_FOR_WORKERS_S)
-        except (OSError, ValueError) as error:
+        except (OSError, RuntimeError, TypeError, ValueError) as error:
             raise InputError(f"--scheduler {address}: {error}") from None
         self._threads = [worker for worker, count in self._client.nthreads().items() for _ in range(count)]
         self.lanes = lanes or len(self._threads)
@@ -96,7 +124,7 @@ class Cluster:
         return future
 
     def outcomes(self, future: Future[list[Outcome]]) -> list[Outcome]:
-        """Dask moves a dead worker's batch to another. None come of one that kills worker after worker."""
+        """Dask moves a dead worker's batch to another. None come of one whose child process died."""
         try:
             return future.result()
         except dask.KilledWorker:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Jobs = Annotated[
     int | None,
     typer.Option(
-        "--jobs", metavar="N", min=1, max=4096, help="Runs at once; by default one for each processor."
+        "--jobs", metavar="N", min=1, max=4096, help="Runs at once; by default one for each usable processor."
     ),
 ]
 Scheduler = Annotated[
@@ -63,7 +63,10 @@ class Workspace:
     runner: "Runner"
     folder: Path  # whose files become the results
     progress: Callable[[float], None]
+    drawn: bool
     text: str = ""  # the report, for a terminal
+    result: str = ""  # printed once the results are in place
+    undrawn: str = ""  # why the report could not be made
 
     def publish(self, study: "Study") -> None:
         from wayfar.report.study import outline_of, write_study_report
@@ -81,25 +84,33 @@ class Workspace:
         outline = outline_of(study, self.folder)
         self.text = as_text(outline)
         try:
-            write_study_report(study, outline, self.folder)
+            if self.drawn:
+                write_study_report(study, outline, self.folder)
         except InputError as error:  # the results are worth keeping without their pictures
-            tell(f"{error}. The results are kept; draw them later with wayfar report")
+            self.undrawn = f"{error}. The results are kept; draw them later with wayfar report"
 
 
 @contextmanager
 def workspace(
-    label: str, out: Path, jobs: int | None, scheduler: str | None = None, *also: str
+    label: str, out: Path, jobs: int | None, scheduler: str | None, drawn: bool, *also: str
 ) -> Iterator[Workspace]:
-    """`also` names files that the command writes besides the usual."""
+    """`also` names files that the command writes besides the usual. Earlier ones go, even if it does not."""
     from wayfar.output import DRAWINGS, staged
     from wayfar.report.page import REPORT_FILE
     from wayfar.studies.results import CSV_FILE, RESULTS_FILE, RUNS_FOLDER
     from wayfar.studies.runner import Runner
 
     with (
-        staged(out, [CSV_FILE, RESULTS_FILE, REPORT_FILE, *also], [*DRAWINGS, f"{RUNS_FOLDER}/"]) as folder,
+        staged(
+            out,
+            [CSV_FILE, RESULTS_FILE, *[REPORT_FILE] * drawn, *also],
+            [*DRAWINGS, f"{RUNS_FOLDER}/", *also],
+        ) as folder,
         Runner(jobs, scheduler, out) as runner,
         _progress(label) as progress,
     ):
-        yield Workspace(runner, folder, progress)
+        yield (work := Workspace(runner, folder, progress, drawn))
+    print(work.result)
+    if work.undrawn:
+        raise InputError(work.undrawn)
     tell(f"wrote {out / (REPORT_FILE if (out / REPORT_FILE).exists() else CSV_FILE)}")

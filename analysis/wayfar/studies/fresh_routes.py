@@ -6,6 +6,7 @@ import numpy as np
 
 from wayfar._native import lib
 from wayfar.simulation.playing import Setup
+from wayfar.simulation.routes import distinct
 
 # Neither angle maps a square grid onto itself.
 _TURNS_DEG = {"turned left": 125, "turned right": -115}
@@ -16,7 +17,7 @@ _OFF_CENTER_M = 150
 
 def _reverse(setup: Setup) -> Setup:
     actions = dict(setup.actions)
-    for route in filter(None, setup.routes.values()):
+    for route in distinct(setup.routes.values()):
         end_s, samples = route.duration_s, route.samples
         samples[:] = samples[::-1].copy()
         samples["time_s"] = end_s - samples["time_s"]
@@ -30,7 +31,7 @@ def _reverse(setup: Setup) -> Setup:
 
 def _turn(setup: Setup, angle_deg: float) -> Setup:
     """All routes turn together. A planet's turn about its axis; flat ones are then slid into the world."""
-    routes = [route.samples for route in filter(None, setup.routes.values())]
+    routes = [route.samples for route in distinct(setup.routes.values())]
     before = np.concatenate([samples["position"][:, :2] for samples in routes])
     flat = not setup.scenario.world.planet_radius_m
     pivot = (before.min(0) + before.max(0)) / 2 + _OFF_CENTER_M if flat else np.zeros(2)

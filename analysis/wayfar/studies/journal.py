@@ -4,13 +4,15 @@ import json
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from wayfar.errors import InputError
+from wayfar.gates import Verdict
 from wayfar.output import staged
 from wayfar.studies.worker import Outcome
 
 JOURNAL_FOLDER = ".wayfar-resume"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _SAVE_EVERY_S = 2
 
 
@@ -19,9 +21,17 @@ def _read_page(path: Path) -> dict[str, Outcome]:
         page = json.loads(path.read_bytes())
         # Another format comes from another build, whose keys would never match.
         runs = page["runs"] if page["format_version"] == FORMAT_VERSION else {}
-        return {key: Outcome(**fields) for key, fields in runs.items()}
+        return {
+            key: Outcome(**fields | {"verdicts": [Verdict(**each) for each in fields["verdicts"]]})
+            for key, fields in runs.items()
+        }
     except (AttributeError, KeyError, TypeError, ValueError):
         raise InputError(f"{path}: it is damaged; delete {path.parent} to start afresh") from None
+
+
+def _fields(outcome: Outcome) -> dict[str, Any]:
+    kept = {name: value for name, value in vars(outcome).items() if name != "record"}
+    return kept | {"verdicts": [*map(vars, outcome.verdicts)]}
 
 
 class Journal:
@@ -51,10 +61,7 @@ class Journal:
 
     def _write(self, keys: Iterable[str], outdates: list[str]) -> None:
         if self._folder:
-            runs = {
-                key: {name: value for name, value in vars(self._outcomes[key]).items() if name != "record"}
-                for key in keys
-            }
+            runs = {key: _fields(self._outcomes[key]) for key in keys}
             name = f"{time.time_ns()}.json"
             with staged(self._folder, outdates=outdates) as stage:
                 (stage / name).write_text(json.dumps({"format_version": FORMAT_VERSION, "runs": runs}))

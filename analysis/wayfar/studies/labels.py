@@ -1,5 +1,6 @@
 """Keys, values, metrics and scenarios as people read them, and the command that repeats a run."""
 
+import os
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -56,8 +57,14 @@ def metric_label(name: str) -> str:
     return f"{name} ({metric_named(name).unit})" if "." in name else name
 
 
+def _from_here(value: Any) -> Any:
+    """A report travels, and an absolute path would name its user."""
+    return os.path.relpath(value) if isinstance(value, str) and value.startswith(os.sep) else value
+
+
 def repeat_command(scenario: str, values: Mapping[str, Any], plugins: Iterable[PluginFile] = ()) -> str:
-    words = ["wayfar", "run", scenario, *(word for file in plugins for word in ("--plugin", file.path))]
-    for key, value in values.items():
+    words = ["wayfar", "run", _from_here(scenario)]
+    words += [word for file in plugins for word in ("--plugin", _from_here(file.path))]
+    for key, value in zip(values, map(_from_here, values.values()), strict=True):
         words += [f"--{key}", str(value)] if key in SECTIONS else ["--set", f"{key}={toml_text(value)}"]
     return shlex.join(words)

@@ -1,60 +1,72 @@
-"""Workers on this machine. Each lane is a pool of one, so that a crash takes no other work with it."""
+"""Workers on this machine. Each is a process of its own, so that a crash takes no other work with it."""
 
-import multiprocessing
 import os
-import signal
+import pickle
+import subprocess
 import sys
 from collections.abc import Iterable, Sequence
-from concurrent.futures import Future
-from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-from functools import cache
-from typing import Literal
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
-from wayfar.studies.lifeline import hold
 from wayfar.studies.needs import Needed
-from wayfar.studies.worker import Outcome, Task, Worker
-
-START_METHOD: Literal["spawn"] = "spawn"  # not a fork, since this process has threads
-# After Ctrl-C, a process of Python's own removes the pools' semaphores. It need not say so.
-_QUIET_CLEANUP = "ignore:resource_tracker"
-_worker = cache(Worker)
+from wayfar.studies.worker import Outcome, Task
 
 
-def _run(tasks: Sequence[Task]) -> list[Outcome]:
-    return _worker().run(tasks)
+class Child:
+    """A Worker in another process, which is started again after a crash. Use it from one thread at a time."""
+
+    def __init__(self, root: Path | None = None) -> None:
+        self._command = [sys.executable, "-P", "-m", "wayfar.studies.child", str(root or "")]
+        self._process: Any = None
+
+    def run(self, tasks: Sequence[Task]) -> list[Outcome]:
+        """None if the process died."""
+        # In a group of its own, since a terminal's Ctrl-C is for the parent to act on.
+        self._process = self._process or subprocess.Popen(
+            self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0
+        )
+        process: Any = self._process
+        try:
+            pickle.dump(pickle.dumps(tasks), process.stdin)
+            process.stdin.flush()
+            outcomes: list[Outcome] = pickle.load(process.stdout)
+        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+            self.close()
+            return []
+        return outcomes
+
+    def kill(self) -> None:
+        """From any thread."""
+        if process := self._process:
+            process.kill()
+
+    def close(self) -> None:
+        if process := self._process:
+            self._process = None
+            with suppress(BrokenPipeError), process:
+                process.kill()
 
 
 class Processes:
     def __init__(self, lanes: int | None) -> None:
-        self.lanes = lanes or os.cpu_count() or 1
-        if _QUIET_CLEANUP not in sys.warnoptions:
-            sys.warnoptions.append(_QUIET_CLEANUP)
-        self._context = multiprocessing.get_context(START_METHOD)
-        self._their_end, self._our_end = self._context.Pipe(duplex=False)
-        self._executors: dict[int, ProcessPoolExecutor] = {}
+        self.lanes = lanes or len(os.sched_getaffinity(0))
+        self._children = [Child() for _ in range(self.lanes)]
+        self._threads = ThreadPoolExecutor(self.lanes)
 
     def supply(self, files: Iterable[Needed]) -> None:
         """These workers share the disk."""
 
     def submit(self, lane: int, tasks: Sequence[Task]) -> Future[list[Outcome]]:
-        if lane not in self._executors:
-            self._executors[lane] = ProcessPoolExecutor(1, self._context, hold, (self._their_end,))
-        # A terminal sends Ctrl-C to workers too. They inherit this mask, and leave it to their parent.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-        try:
-            return self._executors[lane].submit(_run, tasks)
-        except BrokenProcessPool:
-            self._executors.pop(lane).shutdown()
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        return self.submit(lane, tasks)
+        return self._threads.submit(self._children[lane].run, tasks)
 
     def outcomes(self, future: Future[list[Outcome]]) -> list[Outcome]:
-        """None if the worker died."""
-        return [] if isinstance(future.exception(), BrokenProcessPool) else future.result()
+        return future.result()
 
     def close(self) -> None:
-        self._our_end.close()
-        for executor in self._executors.values():
-            executor.shutdown()
-        self._their_end.close()
+        for child in self._children:
+            child.kill()
+        self._threads.shutdown()
+        for child in self._children:
+            child.close()

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from wayfar.errors import InputError
+from wayfar.studies.worker import Outcome
 
 # Loading nothing has no pops, and blocking has no missing objects, so by default these may not get worse.
 GUARDED = ("missing_object_s", "unready_s", "stall_s")
@@ -23,7 +24,7 @@ class Miss:
     @property
     def excess(self) -> float:
         """As a share of the bound, so that misses in different units can be added."""
-        return min(abs(self.value - self.bound) / max(min(abs(self.bound), 1e300), 1), 1e9)
+        return min(max(abs(self.value - self.bound) / max(min(abs(self.bound), 1e300), 1), 1e-9), 1e9)
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,26 @@ class Requirement:
         return f"{self.metric}{'<=' if self.at_most else '>='}{bound}"
 
     def miss(self, metrics: Mapping[str, float], start: Mapping[str, float]) -> Miss | None:
+        if self.metric not in metrics:
+            raise InputError(f"--require {self}: this scenario has no {self.metric}")
         value, bound = metrics[self.metric], start[self.metric] if self.bound is None else self.bound
         if value <= bound if self.at_most else value >= bound:
             return None
         whose = "the start's " if self.bound is None else ""
         text = f"{self.metric} is {value:,.6g}, {'above' if self.at_most else 'below'} {whose}{bound:,.6g}"
         return Miss(self.metric, value, bound, text)
+
+
+def misses_of(requirements: Sequence[Requirement], outcome: Outcome, start: Outcome) -> list[Miss]:
+    """The scenario's gates are requirements too."""
+    if not (outcome.metrics and start.metrics):
+        return []
+    misses = [miss for each in requirements if (miss := each.miss(outcome.metrics, start.metrics))]
+    return misses + [
+        Miss(verdict.metric, verdict.value, verdict.broken, f"the gate fails: {verdict}")
+        for verdict in outcome.verdicts
+        if verdict.broken is not None
+    ]
 
 
 def parse_requirements(texts: Sequence[str]) -> list[Requirement]:

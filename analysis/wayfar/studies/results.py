@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,9 @@ from urllib.parse import quote
 import h5py
 import numpy as np
 
-from wayfar.errors import InputError
 from wayfar.export.spreadsheet import write_csv
 from wayfar.metrics import metric_named
-from wayfar.record import editing
+from wayfar.record import editing, opened
 from wayfar.studies.labels import is_number, value_text
 from wayfar.studies.vary import Point
 from wayfar.studies.worker import Outcome
@@ -45,15 +44,17 @@ class Study:
 
 
 def row_of(values: Point, scenario: str, seed: int, outcome: Outcome) -> Row:
-    failed = [metric for metric, passed in outcome.gates.items() if not passed]
+    failed = [verdict.metric for verdict in outcome.verdicts if not verdict.passed]
     return {
         **values,
         "scenario": scenario,
         "seed": seed,
         **outcome.metrics,
-        "gates": "fail" if failed else "pass" if outcome.gates else "",
+        "gates": "fail" if failed else "pass" if outcome.verdicts else "",
         "failed_gates": " ".join(failed),
+        "unjudged_gates": " ".join(outcome.unjudged),
         "error": outcome.error,
+        "notes": outcome.notes,
     }
 
 
@@ -61,8 +62,12 @@ def metrics_of(outcomes: Iterable[Outcome]) -> list[str]:
     return [*dict.fromkeys(name for outcome in outcomes for name in outcome.metrics)]
 
 
-def notes_of(outcomes: Iterable[Outcome]) -> list[str]:
-    return [*dict.fromkeys(note for outcome in outcomes for note in outcome.notes)]
+def notes_of(outcomes: Sequence[Outcome]) -> list[str]:
+    notes = [*dict.fromkeys(note for outcome in outcomes for note in outcome.notes)]
+    unjudged = dict.fromkeys(gate for outcome in outcomes for gate in outcome.unjudged)
+    return notes + [f"not judged here, but by wayfar check: the gates on {', '.join(unjudged)}"] * bool(
+        unjudged
+    )
 
 
 def record_path(folder: Path, row_index: int) -> Path:
@@ -92,10 +97,11 @@ def _stored(values: list[Any]) -> Any:
 
 def write_results(study: Study, folder: Path) -> None:
     columns = study.columns
-    write_csv(folder / CSV_FILE, columns, ([_cell(row.get(name)) for name in columns] for row in study.rows))
+    rows = [row | {"notes": " | ".join(row["notes"])} for row in study.rows]
+    write_csv(folder / CSV_FILE, columns, ([_cell(row.get(name)) for name in columns] for row in rows))
     with editing(folder / RESULTS_FILE) as file:
         for name in columns:
-            values = _stored([row.get(name) for row in study.rows])
+            values = _stored([row.get(name) for row in rows])
             dataset = file.create_dataset(f"rows/{quote(name, safe='')}", data=values, track_times=False)
             dataset.attrs["unit"] = metric_named(name).unit if name in study.metrics else ""
         file.attrs["study"] = json.dumps(
@@ -125,15 +131,5 @@ def _read(file: Any) -> Study:
 
 
 def read_results(path: Path) -> Study:
-    try:
-        with h5py.File(path, "r") as file:
-            if (version := file.attrs["format_version"]) <= FORMAT_VERSION:
-                return _read(file)
-    except (OSError, RuntimeError):
-        raise InputError(f"{path}: it is cut short, damaged, or not an HDF5 file") from None
-    except (KeyError, TypeError, ValueError):
-        raise InputError(f"{path}: it is not the whole results of compare, sweep or tune") from None
-    raise InputError(
-        f"{path}: its format, {version}, is newer than the {FORMAT_VERSION} "
-        "that this wayfar reads; upgrade wayfar"
-    )
+    with opened(path, FORMAT_VERSION, "the whole results of compare, sweep or tune") as file:
+        return _read(file)

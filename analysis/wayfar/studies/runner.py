@@ -16,6 +16,7 @@ from wayfar.studies.dispatch import Pool, dispatch
 from wayfar.studies.journal import Journal
 from wayfar.studies.needs import Needed, build_id, named_files, needed_files
 from wayfar.studies.processes import Processes
+from wayfar.studies.results import RUNS_FOLDER
 from wayfar.studies.vary import Point, at_point
 from wayfar.studies.worker import Outcome, Task
 
@@ -36,9 +37,10 @@ class Job:
 
 
 class Runner:
-    """A context manager. Workers import the main script, which so needs `if __name__ == "__main__"`.
+    """A context manager.
 
-    `jobs` is the runs at once, by default one for each processor. `scheduler` is a Dask cluster's address.
+    `jobs` is the runs at once, by default one for each processor that may be used.
+    `scheduler` is a Dask cluster's address.
     With `out`, finished runs are kept in that folder, and a later Runner reuses them.
     """
 
@@ -50,6 +52,7 @@ class Runner:
     ) -> None:
         self._jobs, self._scheduler = jobs, scheduler
         self._journal = Journal(out)
+        self._records = (out or Path()).absolute() / RUNS_FOLDER
         self._files: set[Needed] = set()
 
         self._input_digests: dict[str, str] = {}
@@ -95,7 +98,9 @@ class Runner:
         code = [file.code for file in plugins]
         key = _digest(build_id(), self._input_digests[inputs], text, code, job.route, job.floor)
         rank = _digest(objects, world_seed(scenario)) + _digest(partition_key(scenario))
-        return Task(key, scenario.origin, text, job.route, job.record is not None, job.floor, plugins), rank
+        return Task(
+            key, scenario.origin, text, job.route, job.record and self._records, job.floor, plugins
+        ), rank
 
     def run(self, jobs: Iterable[Job], progress: Progress = lambda share: None) -> list[Outcome]:
         """In the order of `jobs`. One that is bad or crashes has an error, and the rest go on."""
@@ -108,7 +113,7 @@ class Runner:
             except InputError as error:
                 outcomes.append(Outcome(error=str(error)))
                 continue
-            known = None if task.recorded else self._journal.get(task.key)
+            known = None if task.home else self._journal.get(task.key)
             outcomes.append(known or Outcome())
             if known is None:
                 ranks[task] = rank

@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from wayfar.errors import InputError
+from wayfar.gates import DEFAULT_GATES
 from wayfar.metrics import METRICS
 from wayfar.scenario.loading import Draft
 from wayfar.schema.scenario import Scenario
@@ -32,9 +33,14 @@ class Design:
 
     @property
     def gates(self) -> str:
-        """It passes only if every seed does. With no gates this is empty."""
+        """It passes only if every seed does."""
         verdicts = {row["gates"] for row in self.rows}
         return "fail" if "fail" in verdicts else max(verdicts)
+
+    @property
+    def says_nothing(self) -> bool:
+        """It missed the world or gave up a wait, so its figures look better than they are."""
+        return any(DEFAULT_GATES.keys() & row["failed_gates"].split() for row in self.rows)
 
     @property
     def pareto(self) -> bool:
@@ -57,8 +63,10 @@ def designs(study: Study, scenario: str) -> list[Design]:
 
 
 def mark_fronts(study: Study) -> None:
+    """Of the points that pass the gates, if any does."""
     for scenario in study.distinct("scenario"):
-        whole = [design for design in designs(study, scenario) if not design.failed]
+        whole = [design for design in designs(study, scenario) if not (design.failed or design.says_nothing)]
+        whole = [design for design in whole if design.gates == "pass"] or whole
         flags = on_front([[design.mean(aim) for aim in study.aims] for design in whole])
         for design, flag in zip(whole, flags, strict=True):
             for row in design.rows:

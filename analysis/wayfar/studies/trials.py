@@ -8,7 +8,7 @@ from wayfar.scenario.loading import Draft
 from wayfar.scenario.trees import Tree
 from wayfar.studies.front import on_front
 from wayfar.studies.labels import short_names
-from wayfar.studies.requirements import Miss, Requirement
+from wayfar.studies.requirements import Miss, Requirement, misses_of
 from wayfar.studies.runner import Job, Runner
 from wayfar.studies.vary import Point
 from wayfar.studies.worker import Outcome
@@ -73,10 +73,7 @@ class Bench:
         misses = [
             replace(miss, text=f"{name}: {miss.text}") if len(outcomes) > 1 else miss
             for name, outcome, start in zip(self.names, outcomes, self.start, strict=True)
-            for requirement in self.requirements
-            if outcome.metrics
-            and start.metrics
-            and (miss := requirement.miss(outcome.metrics, start.metrics))
+            for miss in misses_of(self.requirements, outcome, start)
         ]
         return Trial(values, outcomes, misses)
 

@@ -41,6 +41,9 @@ def tuning_study(tuning: Tuning) -> Study:
         "start": described(tuning.start),
         "ranges": {key: str(span) for key, span in tuning.ranges.items()},
         "requirements": [str(requirement) for requirement in bench.requirements],
+        "gates": [
+            *dict.fromkeys(f"{each.metric} {each.expected}" for run in bench.start for each in run.verdicts)
+        ],
         "on_bounds": {key: side for key, side in bounds.items() if side},
         "checks": [asdict(check) for check in check_winner(tuning)] if best.meets else [],
         "probes": [asdict(probe) for probe in probe_keys(tuning)],

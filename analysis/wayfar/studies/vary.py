@@ -92,6 +92,11 @@ def parse_vary(specs: Sequence[str]) -> Axes:
     return axes
 
 
+def refuse_clash(axes: Axes, fixed: Point) -> None:
+    if clash := axes.keys() & fixed.keys():
+        raise InputError(f"{min(clash)} is both set and varied; expected one or the other")
+
+
 def refuse_too_many(runs: int) -> None:
     if runs > MAX_RUNS:
         raise InputError(f"that makes {runs:,} runs; expected at most {MAX_RUNS:,}")

@@ -1,14 +1,13 @@
 """Plays tasks, in a process of this machine or of a cluster."""
 
 import json
-import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from wayfar.errors import InputError
-from wayfar.gates import judge
+from wayfar.gates import Verdict, judge
 from wayfar.metrics import flattened
 from wayfar.output import scratch
 from wayfar.plugins.files import PluginFile
@@ -28,7 +27,7 @@ class Task:
     origin: str
     scenario: str  # as JSON, fully resolved
     route: str | None
-    recorded: bool
+    home: Path | None  # the folder in which its record will lie; without one only the summary is kept
     floor: bool
     plugins: tuple[PluginFile, ...]
 
@@ -39,10 +38,15 @@ class Outcome:
 
     metrics: dict[str, float] = field(default_factory=dict)
     error: str = ""
-    gates: dict[str, bool] = field(default_factory=dict)  # whether each passed
+    verdicts: list[Verdict] = field(default_factory=list)
+    unjudged: list[str] = field(default_factory=list)  # gates
     notes: list[str] = field(default_factory=list)
     assumed_share: float = 0  # of the objects' bytes
     record: bytes = field(default=b"", repr=False)  # a run.h5, on its way from the worker
+
+
+def local_copy(root: Path, path: Path) -> Path:
+    return root / path.relative_to(path.anchor)
 
 
 class Worker:
@@ -51,44 +55,38 @@ class Worker:
     def __init__(self, root: Path | None = None) -> None:
         self._root = root
         self._simulator = Simulator()
-        # A cluster's threads share worlds and partitions, but neither their cache nor HDF5 is thread-safe.
-        self._lock = threading.Lock()
-
-    def local(self, path: Path) -> Path:
-        return self._root / path.relative_to(path.anchor) if self._root else path
 
     def _prepare(self, task: Task) -> Setup:
         tree = json.loads(task.scenario)
         scenario = as_named = Scenario.model_validate(tree)
         if self._root:
             for table, key in input_paths(tree):
-                table[key] = str(self.local(Path(table[key])))
+                table[key] = str(local_copy(self._root, Path(table[key])))
             scenario = Scenario.model_validate(tree)
         scenario._origin = as_named._origin = task.origin
         as_named._plugin_files = task.plugins
-        with self._lock:
-            setup = replace(self._simulator.prepare(scenario), scenario=as_named)
+        setup = replace(self._simulator.prepare(scenario), scenario=as_named)
         return on_fresh_route(setup, task.route) if task.route else setup
 
     def _play(self, task: Task) -> Outcome:
         setup, record = self._prepare(task), b""
         options = Options(floor=task.floor)
-        if task.recorded:
+        if task.home:
             from wayfar.simulation.recording import record_run  # h5py is slow to import
 
-            with self._lock, scratch() as folder:
-                summary = record_run(setup, folder / "run.h5", options)
+            with scratch() as folder:
+                summary = record_run(setup, folder / "run.h5", options, task.home)
                 record = (folder / "run.h5").read_bytes()
         else:
             summary = play(setup, options)
-        table = setup.world.table
+        table, metrics = setup.world.table, flattened(summary)
+        judgement = judge(setup.scenario.gates, metrics)
         return Outcome(
-            flattened(summary),
-            gates={verdict.metric: verdict.passed for verdict in judge(setup.scenario.gates, summary)},
+            metrics,
+            verdicts=judgement.verdicts,
+            unjudged=judgement.unjudged,
             notes=setup.notes,
-            assumed_share=table.assumed_bytes / int(table.bytes.sum())
-            if table and table.assumed_bytes
-            else 0,
+            assumed_share=table.assumed_bytes / table.total_bytes if table and table.assumed_bytes else 0,
             record=record,
         )
 

@@ -76,7 +76,7 @@ typedef struct wf_cell_info {
     double largest_m;     // the size of its largest object; only policies read it
     wf_box content;       // in the space's frame; cut off half a width beyond the cell
     uint64_t user;        // comes back in commands
-    double proxyless_m; // the size of its largest object that has no proxy; only policies read it
+    double proxyless_m;   // the size of its largest object that has no proxy; only policies read it
 } wf_cell_info;
 
 #ifdef __cplusplus

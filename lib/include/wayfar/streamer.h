@@ -91,7 +91,8 @@ wf_status wf_grid_reset(wf_streamer *s, int32_t grid);
 // The content in a box of the world has changed. Cells that touch it, edges included, are described anew.
 // Those of the lowest `reload_levels` levels load again, while their old content keeps showing; the rest stay
 // as they are. Both count in wf_stats.outdated. A load on its way ends first, however many edits overtake it.
-// Reloads go in the order of their edits, by turns with other loads. Costs a pass over the grid's known cells.
+// Reloads go in the order of their edits, by turns with other loads. Costs a pass over the grid's known
+// cells.
 wf_status wf_invalidate(wf_streamer *s, int32_t grid, wf_box box, int32_t reload_levels);
 
 // ---- Sources. Changes take effect at the next tick.

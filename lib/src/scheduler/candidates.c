@@ -63,7 +63,8 @@ static wf_candidate describe_claimed(const wf_streamer *s, const node *n, const 
     wf_candidate cell = describe(n);
     const node *shown = n->parent;
     while (shown && !shown->shown) shown = shown->parent;
-    cell.shown_error_m = greatest(n->info.proxyless_m, shown ? n->grid->def.levels[shown->cell.level].error_m : INFINITY);
+    cell.shown_error_m =
+        greatest(n->info.proxyless_m, shown ? n->grid->def.levels[shown->cell.level].error_m : INFINITY);
     cell.score = cell.distance_m = by->distance_m;
     cell.lead_s = by->lead_s;
     cell.idle_s = idle_s(s, n);

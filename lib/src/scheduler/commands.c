@@ -89,7 +89,8 @@ static content *best_activating(wf_streamer *s) {
         wfi_rank(s, o, false);
         // Reloads go first and last in alternate frames, and among themselves in order of arrival.
         for (int32_t i = 0; i < o->count; i++)
-            if (o->entries[i].node->old) o->entries[i].rank = (rank){s->frame % 2 ? INT64_MIN : INT64_MAX, i, 0};
+            if (o->entries[i].node->old)
+                o->entries[i].rank = (rank){s->frame % 2 ? INT64_MIN : INT64_MAX, i, 0};
         wfi_order_heapify(o);
         o->built = true;
     }

@@ -128,3 +128,16 @@ def test_agreement_with_unreals_cells():
         "inspect", "scenario.toml", "--json", set={"policy.grids.MainGrid.placement": "center"}
     )
     assert [actor["name"] for actor in by_centre.json["unreal_cells"]["different"]] == ["Wall", "Stray"]
+
+
+def test_many_layers_give_the_worst_place_that_one_would():
+    def worst(layers):
+        rows = [
+            f"{x},0,{1 + 9 * (x == 900) + 99 * (x == 100)}e6,{'off' if x == 100 else x // 100 % layers}"
+            for x in range(0, 2000, 100)
+        ]
+        Path("layers.csv").write_text("\n".join(["x,y,bytes,data_layer", *rows]))
+        changes = {"world.objects.file": "layers.csv", "world.layers.off.on": "false"}
+        return wayfar("inspect", write_street(), "--json", set=changes).json["worst_place"]
+
+    assert worst(20) == worst(2)

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -95,7 +96,6 @@ def test_an_update_still_judges_limits():
 def test_nothing_to_compare_with_is_never_a_pass():
     street = write_street(GATES)
     assert "--update" in check(street, status=2).err
-    assert "needs --baseline" in wayfar("check", street, "--update", status=2).err
     recorded()
     assert "no case named street seed=2" in check(street, vary="seed=2", status=2).err
     BASELINE.write_text(BASELINE.read_text().replace('"loads"', '"other"'))
@@ -111,7 +111,7 @@ def test_nothing_to_compare_with_is_never_a_pass():
         b'{"cases": {}}',
         b'{"wayfar_baseline": "x"}',
         b'{"wayfar_baseline": 1, "cases": {"street": {}}}',
-        b'{"wayfar_baseline": 2, "cases": {}}',
+        b'{"wayfar_baseline": 99, "cases": {}}',
     ],
 )
 def test_another_file_is_left_alone(content):
@@ -136,5 +136,12 @@ def test_version_1_still_opens():
     """Never write this file again: it stands for the baselines that users have committed."""
     kept = Path(__file__).with_name("baseline-version-1.json")
     check(write_street(GATES), baseline=kept)
+    assert (
+        "route time is 5 s, and was 10"
+        in check("street.toml", baseline=kept, set={"duration_s": 5}, status=1).out
+    )
+    updated = shutil.copy(kept, "updated.json")
+    check("street.toml", "--update", baseline=updated, vary="seed=2")
+    check("street.toml", baseline=updated)
     write_street(GATES, [*HOUSES, "tower,850,150,30,60,3000000"])
     assert failures("street.toml", baseline=kept).keys() == {"peak_memory_mb", "loads", "new_pops"}

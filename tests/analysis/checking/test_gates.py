@@ -21,13 +21,15 @@ from wayfar.schema.gates import Gate
 )
 def test_regressions(metric, keys, before, passing, failing):
     for value in passing + failing:
-        (verdict,) = judge({metric: Gate(**keys)}, {metric: value, "missing_by_cause": {}}, {metric: before})
+        (verdict,) = judge({metric: Gate(**keys)}, {metric: value}, {metric: before}).verdicts
         assert verdict.passed == (value in passing)
 
 
 def test_a_plain_summary_is_judged_by_limits_alone():
     gates = {"pops": Gate(regress_pct=0), "new_pops": Gate(max=0), "loads": Gate(max=1, regress_abs=9)}
-    (verdict,) = judge(gates, {"pops": 5, "loads": 2, "missing_by_cause": {}})
+    judgement = judge(gates, {"pops": 5, "loads": 2})
+    (verdict,) = judgement.verdicts
+    assert judgement.unjudged == [*gates]
     assert (verdict.metric, verdict.passed, verdict.expected) == ("loads", False, "at most 1")
 
 
@@ -37,7 +39,10 @@ def test_a_plain_summary_is_judged_by_limits_alone():
         ("", "nothing to check"),
         ("pops = {}", "expected a number"),
         ("popz = { max = 1 }", "did you mean pops"),
-        ("pops = { regress_pct = 1 }\nnew_pops = { max = 0 }", "nothing to check without --baseline"),
+        (
+            "pops = { regress_pct = 1 }\nnew_pops = { max = 0 }",
+            "Record it: wayfar check street.toml --update",
+        ),
         ("pops = { regress_pct = -1 }", "gates.pops.regress_pct"),
         ("pops = { regress_abs = nan }", "gates.pops.regress_abs"),
         ("pops = { max = 1, above_px = 3 }", "above_px has no effect"),

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 import wayfar as api
 from wayfar.checking.places import worst_place
-from wayfar.metrics import METRICS, flattened
+from wayfar.metrics import flattened, metric_named
 
 HOSTILE = "<b>|*a* _b_ [c](d) `e` ]]> &amp; @team \x1b[31m"
 
@@ -24,7 +24,7 @@ def test_vary_makes_a_case_of_each_combination():
 
 def test_the_share_that_routes_came_near():
     street = write_street("hitches = { max = 0 }", [*HOUSES, "sky,0,0,0,32000,1"])
-    routes = "sources.player.path=[[0,50],[1000,50]],[[1900,50]]"
+    routes = "sources.player.path=[[0,50],[1000,50]],[[1900,50],[1900,70]]"
     done = wayfar("check", street, "--json", vary=routes).json
     assert [case["near_share"] for case in done["cases"]] == [13 / 20, 4 / 20]
     assert done["together"][0]["near_share"] == 17 / 20
@@ -37,6 +37,7 @@ def test_terrain_is_measured_by_its_cells(size_m, share):
     changes = {
         "world": f"{{ objects.enabled = false, terrain = {{ bytes_per_m2 = 1, size_m = {size_m} }} }}",
         "sources.player.path": "[[0, 0]]",
+        "duration_s": 0,
         "policy.grids.main.range_m": 10,
     }
     done = wayfar("check", write_street("hitches = { max = 0 }"), "--json", set=changes)
@@ -52,22 +53,26 @@ def test_junit_and_markdown_keep_names_as_text():
     assert shown in done.out
 
     root = ElementTree.parse("ci/j.xml").getroot()
-    assert (root.get("tests"), root.get("failures")) == ("2", "1")
+    assert (root.get("tests"), root.get("failures")) == ("4", "1")
     assert shown in root.find("testsuite/testcase[@name='new_pops']/failure").text
 
     html = MarkdownIt().enable("table").render(Path("m.md").read_text())
     page = ElementTree.fromstring(f"<body>{html}</body>")
-    assert [cell.text for cell in page.iterfind(".//tbody/tr/td[1]")] == ["new_pops", "hitches"]
+    assert [cell.text for cell in page.iterfind(".//tbody/tr/td[1]")] == [
+        "new_pops",
+        "hitches",
+        "timeouts",
+        "near_share",
+    ]
     assert shown in page.find(".//li/strong").tail.replace("\u2060", "")
     assert "@team" not in html
 
 
-def test_gates_left_out_are_shown_and_reports_are_written_again():
-    street = write_street("hitches = { max = 0, regress_abs = 1 }")
-    for _ in range(2):
-        done = wayfar("check", street, junit="j.xml", markdown="m.md")
-    assert "not compared without --baseline: hitches" in done.out
-    assert ElementTree.parse("j.xml").getroot().get("skipped") == "1"
+def test_reports_are_written_again():
+    street = write_street("hitches = { max = 0 }")
+    wayfar("check", street, junit="j.xml", markdown="m.md")
+    wayfar("check", street, junit="j.xml", markdown="m.md", set={"gates.loads.max": 1}, status=1)
+    assert ElementTree.parse("j.xml").getroot().get("failures") == "1"
 
 
 @pytest.mark.parametrize("option", ["junit", "markdown"])
@@ -89,8 +94,6 @@ def test_every_metric_that_can_grow_worse_has_a_place():
     }
     record = api.run(api.load(write_street(), changes))
     values = flattened(record.summary)
-    grown = [
-        name for name, value in values.items() if value and (name not in METRICS or METRICS[name].worse > 0)
-    ]
+    grown = [name for name, value in values.items() if value and metric_named(name).worse > 0]
     assert len(grown) > 20
     assert [name for name in grown if not worst_place(record, name, None)] == []

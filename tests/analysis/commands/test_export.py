@@ -84,7 +84,7 @@ def test_json_names_what_was_written(out):
     assert said("export", "radius", "--to", "unreal") == {
         "text": command("export", "radius", "--to", "unreal").stdout
     }
-    assert said("report", out) == {"report": str(out / "report.html")}
+    assert said("report", out) == {"report": str(out / "report.html"), "notes": []}
 
 
 def test_a_new_run_removes_the_exports_of_the_last(out):

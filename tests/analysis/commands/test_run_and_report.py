@@ -56,15 +56,8 @@ def test_a_run_prints_its_table_gates_advice_and_report(tmp_path):
 
 def test_json_prints_the_summary_alone_and_no_report_draws_nothing(tmp_path):
     result = command("run", scenario_file(tmp_path), "--json", "--no-report", "--out", tmp_path / "out")
-    assert json.loads(result.stdout) == wayfar.open(tmp_path / "out").summary
+    assert json.loads(result.stdout) == wayfar.open(tmp_path / "out").summary | {"notes": []}
     assert {path.name for path in contents(tmp_path / "out")} == {"run.h5", "summary.json"}
-
-
-def test_without_gnuplot_the_run_is_recorded(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    result = command("run", scenario_file(tmp_path), "--out", tmp_path / "out")
-    assert (result.exit_code, "gnuplot-nox" in result.stderr, "Report:" in result.stdout) == (0, True, False)
-    assert wayfar.open(tmp_path / "out").summary["loads"]
 
 
 def test_a_report_is_drawn_the_same_from_the_record_alone(tmp_path, town):

@@ -33,7 +33,7 @@ def test_live_writes_the_record_and_report_of_a_run_and_nothing_else(tmp_path):
         "plots",
     }
     live, simulated = wayfar.open(tmp_path / "out"), record(PLAIN, BRIEF, costs)
-    assert live.summary == json.loads(result.stdout)
+    assert live.summary | {"notes": live.notes} == json.loads(result.stdout)
     assert live.summary.keys() == simulated.summary.keys()
     assert live.frames.keys() == simulated.frames.keys()
     assert first_loads(live) == first_loads(simulated) != []

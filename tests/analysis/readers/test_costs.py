@@ -30,7 +30,7 @@ def test_a_file_by_kind(files):
 
 
 def test_an_asset_of_no_size_is_reported(files):
-    assert files.objects("x,y,asset\n0,0,oak\n").asset_bytes.tolist() == [0]
+    assert files.objects("x,y,asset\n0,0,oak\n").asset_bytes.tolist() == [200_000]
     assert files.noted("no asset_bytes for 'oak'")
 
 

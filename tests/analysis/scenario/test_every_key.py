@@ -41,6 +41,7 @@ PLANET = {
     "world.objects.enabled": False,
     "world.terrain": {"size_m": math.inf, "planet_radius_m": 900},
     "sources.player.path": [[902, 0, 0], [850, 320, 0]],
+    "sources.other.start": [0, 0, 902],
     "policy.grids": {"main": {"space": "sphere"}, "trees": {"enabled": False}},
 }
 HARBOUR = {
@@ -257,7 +258,7 @@ EFFECTS = [
         },
     ),
     *table("policy.garbage", {"interval_s": 0.3, "max_cells": 3}),
-    *table("policy.origin", {"threshold_m": 120, "quantum_m": 30}),
+    *table("policy.origin", {"threshold_m": 120, "quantum_m": 30, "follows": "other"}),
     *table("policy.origin.listeners.render", {"told": False, "shift_ms": 1}),
     *table(
         "view",

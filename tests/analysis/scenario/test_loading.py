@@ -102,9 +102,9 @@ def test_settings_are_toml_values_or_else_text():
 
 @pytest.mark.parametrize("name", shipped("example"))
 def test_the_resolved_text_gives_the_same_scenario(name, tmp_path):
-    text = scenario_text(wayfar.load(name))
+    text = scenario_text(wayfar.load(name), tmp_path)
     assert "preset" not in text
-    assert scenario_text(wayfar.load(write(tmp_path / "again.toml", text))) == text
+    assert scenario_text(wayfar.load(write(tmp_path / "again.toml", text)), tmp_path) == text
     assert tomllib.loads(text)["view"]["tolerance_px"] == 8
 
 
@@ -112,7 +112,9 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     (tmp_path / "a.toml").write_text(
         shipped("example")["city"].read_text(), encoding="utf-8-sig", newline="\r\n"
     )
-    assert scenario_text(wayfar.load(tmp_path / "a.toml")) == scenario_text(wayfar.load("city"))
+    assert scenario_text(wayfar.load(tmp_path / "a.toml"), tmp_path) == scenario_text(
+        wayfar.load("city"), tmp_path
+    )
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,13 @@ from running import DATA, draft, needs_data, prepared, summary
 
 from wayfar.errors import InputError
 from wayfar.gates import judge
+from wayfar.metrics import flattened
 from wayfar.scenario.shipped import shipped
 
 
 @pytest.mark.parametrize("name", shipped("example"))
 def test_an_example_passes_its_gates_and_the_validator_in_every_frame(name):
-    verdicts = judge(draft(name).resolve().gates, summary(name))
+    verdicts = judge(draft(name).resolve().gates, flattened(summary(name))).verdicts
     assert verdicts
     assert [verdict for verdict in verdicts if not verdict.passed] == []
 
@@ -72,8 +73,3 @@ def test_radii_that_awake_refuses_get_a_warning(key, value):
     assert prepared("radius").notes == []
     (note,) = prepared("radius", {f"policy.grids.main.{key}": value}).notes
     assert note.startswith(f"warning: policy.grids.main.{key}")
-
-
-def test_a_route_inside_a_planet_gets_a_warning():
-    assert prepared("planet").notes == []
-    assert "inside the planet" in prepared("planet", {"sources.player.start": [0, 0, 2]}).notes[0]

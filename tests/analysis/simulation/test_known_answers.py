@@ -6,11 +6,12 @@ import pytest
 from running import CASES, DATA, PLAIN, draft, events, needs_data, record, summary
 
 from wayfar.gates import judge
+from wayfar.metrics import flattened
 
 
 @pytest.mark.parametrize("case", sorted(CASES.glob("*.toml")), ids=lambda path: path.stem)
 def test_case(case):
-    verdicts = judge(draft(case).resolve().gates, summary(case, validate=False))
+    verdicts = judge(draft(case).resolve().gates, flattened(summary(case, validate=False))).verdicts
     assert verdicts
     assert [verdict for verdict in verdicts if not verdict.passed] == []
 

@@ -133,7 +133,6 @@ def test_init_and_run_both_warn(world, route, warned, cure):
         ([(0, -5000, 1000, 2), (200, 7000, 1000, 2)], None),  # it crosses between its samples
         ([(0, -5000, 1000, 2), (200, 1000, 9000, 2)], "misses the world"),  # only its bounds touch
         ([(0, -5000, 1000, 2), (0, 7000, 1000, 2)], "misses the world"),  # it jumps over
-        ([(0, 0, 0, -2), (60, 900, 900, -80)], 'up = "-z"'),
     ],
 )
 def test_a_route_is_judged_along_its_length(rows, warning):

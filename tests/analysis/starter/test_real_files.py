@@ -3,8 +3,6 @@
 import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -38,6 +36,8 @@ REFUSED = {
     "nullgeometry.geojson": "no geometry",
     "issue82.geojson": "not on Earth",
     "first_and_last_elevation.gpx": "backwards",
+    "gpx1.1_with_extensions.gpx": "duration_s",
+    "unicode_with_bom.gpx": "duration_s",
     # Neither a world nor a route.
     "*.md": "expected",
     "LICENSE*": "expected the columns",
@@ -66,15 +66,15 @@ def test_init_and_run(path):
 def test_the_unreal_page_from_log_to_settings(log):
     shutil.copy(DATA / f"unreal/{log}.log", "map.log")
     page = (Path(__file__).parents[3] / "docs/unreal.md").read_text()
-    commands = [line.split() for line in re.findall(r"^wayfar (.*)", page, re.MULTILINE)]
-    short = {"tune": ["--trials=2", "--jobs=1"], "run": ["--no-report"]}
+    commands = [
+        line.replace("--trials 100", "--trials 2").split()
+        for line in re.findall(r"^wayfar (.*)", page, re.MULTILINE)
+    ]
+    short = {"tune": ["--jobs=1"], "run": ["--no-report"]}
     outputs = {}
     for words in commands:
         words += short.get(words[0], [])
-        if words[0] == "tune":  # it starts workers, which outlast a call
-            subprocess.run([sys.executable, "-m", "wayfar", *words], check=True, capture_output=True)
-        else:
-            outputs[words[0]] = wayfar(*words).out
+        outputs[words[0]] = wayfar(*words).out
     assert "Extent            30 x 35 x" in outputs["inspect"]
     assert "Grid MainGrid" in outputs["export"] and "cannot express" not in outputs["export"]
     assert outputs["check"].endswith("1 passed, 0 failed\n")

@@ -1,13 +1,9 @@
 import csv
 import shlex
-from multiprocessing import forkserver
 from pathlib import Path
-from unittest.mock import patch
 
 import in_process
 import pytest
-
-from wayfar.studies import processes
 
 TOWN = """
 [world.objects]
@@ -42,17 +38,6 @@ def town(tmp_path, monkeypatch):
     (tmp_path / "town.toml").write_text(TOWN)
     monkeypatch.chdir(tmp_path)
     return tmp_path
-
-
-@pytest.fixture(scope="session", autouse=True)
-def quick_workers():
-    """Spares each of the many short-lived workers its imports. Tests of a whole process still spawn them."""
-    forkserver.set_forkserver_preload(
-        ["wayfar.studies.processes", "wayfar.readers.inputs", "wayfar.simulation.recording"]
-    )
-    forkserver.ensure_running()
-    with patch.object(processes, "START_METHOD", "forkserver"):
-        yield
 
 
 @pytest.fixture

@@ -13,6 +13,17 @@ from wayfar.studies.runner import Job, Runner
 
 distributed = pytest.importorskip("distributed")
 RANGE = "policy.grids.main.range_m"
+DIES = """
+import os
+import wayfar
+
+class Dies(wayfar.Plugin):
+    n = 0
+
+    def rank(self, cells):
+        if self.n == 3:
+            os._exit(1)
+"""
 PRIVATE = ["--host", "127.0.0.1", "--no-dashboard"]
 
 
@@ -65,6 +76,20 @@ def test_a_plugin_is_sent_to_the_workers(town, wayfar, cluster):
     far = wayfar(f"{line} --scheduler {cluster[0]} --out far").json
     assert far == wayfar(f"{line} --jobs 1 --out near").json
     assert far[0]["loads"] < far[1]["loads"]
+
+
+def test_a_run_that_crashes_marks_one_row_and_kills_no_worker(town, wayfar, cluster):
+    Path("dies.py").write_text(DIES)
+    line = "sweep town.toml --plugin dies.py --vary policy.plugins.dies.n=1,2,3,4 --json"
+    far = wayfar(f"{line} --scheduler {cluster[0]} --out far").json
+    assert [bool(row["error"]) for row in far] == [False, False, True, False]
+    assert far == wayfar(f"{line} --out near").json
+    assert [worker.poll() for worker in cluster[1]] == [None, None]
+
+
+def test_tls_needs_certificates(town, wayfar, cluster):
+    done = wayfar(f"sweep town.toml --seeds 2 --scheduler {cluster[0].replace('tcp', 'tls')}")
+    assert (done.status, done.err.count("\n")) == (2, 1) and "certificates" in done.err
 
 
 def test_another_build_is_refused(town, wayfar, cluster, monkeypatch):

@@ -30,8 +30,9 @@ def test_rows_files_and_plots(town, wayfar, rows_in, files_in):
     ]
     assert [*rows_in("one")[0]][:5] == [CELL, RANGE, "scenario", "seed", "frames"]
     assert {(row["gates"], row["peak_memory_mb"] <= 25) for row in rows} == {("pass", True), ("fail", False)}
-    scores = [[row["peak_memory_mb"], row["missing_object_s"]] for row in rows]
-    assert [row["pareto"] for row in rows] == on_front(scores) != [True] * 9
+    scores = [[row["peak_memory_mb"], row["missing_object_s"]] for row in rows if row["gates"] == "pass"]
+    assert [row["pareto"] for row in rows if row["gates"] == "pass"] == on_front(scores)
+    assert not any(row["pareto"] for row in rows if row["gates"] == "fail")
     with h5py.File("one/results.h5") as file:
         assert file["rows/pops"][:].tolist() == [row["pops"] for row in rows]
 
@@ -117,13 +118,6 @@ def test_damaged_foreign_and_newer_results(town, wayfar):
     assert "cut short" in wayfar("report o").err
     h5py.File(path, "w").close()
     assert "not the whole results" in wayfar("report o").err
-
-
-def test_without_gnuplot_the_results_are_kept(town, wayfar, rows_in, monkeypatch):
-    monkeypatch.setenv("PATH", str(town))
-    done = wayfar("sweep town.toml --seeds 2 --jobs 1 --out bare")
-    assert (done.status, len(rows_in("bare"))) == (0, 2)
-    assert "gnuplot-nox" in done.err
 
 
 def test_other_commands_add_to_a_folder_of_results(town, wayfar):

@@ -23,7 +23,9 @@ def runner():
 
 
 def test_it_improves_repeats_and_resumes(town, wayfar, files_in, rows_in):
-    line = f"{LEAN} --vary {CELL}=25..400 --vary policy.budget.max_loads=1..8"
+    line = (
+        f"{LEAN} --vary {CELL}=25..400 --vary policy.budget.max_loads=1..8 --set gates.peak_memory_mb.max=99"
+    )
     wayfar(f"{line} --trials 12 --jobs 1 --out a")
     done = wayfar(f"{line} --trials 30 --jobs 1 --out a --json")
     assert "resumed" in done.err
