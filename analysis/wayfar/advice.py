@@ -154,8 +154,15 @@ def _precision(run: Recorded) -> Advice | None:
     return Advice(f"{finding}: the origin is too far from the camera.", "max_float_step_mm", settings)
 
 
+def _off_the_map(run: Recorded) -> Advice | None:
+    if run.summary.get("near_share") != 0:
+        return None
+    return Advice("This run says nothing of the world, since its route never came near it.", "near_share")
+
+
 # The gravest first.
 _RULES: tuple[Callable[[Recorded], Advice | None], ...] = (
+    _off_the_map,
     _failures,
     _timeouts,
     _untold_listeners,

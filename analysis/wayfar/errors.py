@@ -1,12 +1,42 @@
 """The one error that users are meant to see."""
 
 import difflib
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 
 class InputError(ValueError):
     """Bad input. The message names the file, the key or line, and what was expected."""
+
+
+class Choice(NamedTuple):
+    key: str
+    value: Any
+    when: str = ""  # it is the right one
+
+    @property
+    def setting(self) -> str:
+        return f"{self.key}={_toml(self.value)}"
+
+
+class Doubt(InputError):
+    """An input that can be read in ways whose results differ. Each choice settles it, the likeliest first."""
+
+    def __init__(self, cause: str, *choices: Choice) -> None:
+        super().__init__(cause)
+        self.choices = choices
+
+    def __str__(self) -> str:
+        ways = (f"{key} = {_toml(value)}{f' if {when}' * bool(when)}" for key, value, when in self.choices)
+        return f"{self.args[0]}; set {', or '.join(ways)}"
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{key} = {_toml(inner)}' for key, inner in value.items())} }}"
+    return json.dumps(value, ensure_ascii=False)
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
@@ -24,4 +54,15 @@ def naming(origin: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{origin}: {error}") from None
+        error.args = (f"{origin}: {error.args[0]}",)
+        raise
+
+
+@contextmanager
+def keys_under(table: str) -> Iterator[None]:
+    """A reader knows its keys by their last parts. This gives them whole in any Doubt."""
+    try:
+        yield
+    except Doubt as doubt:
+        doubt.choices = tuple(choice._replace(key=f"{table}.{choice.key}") for choice in doubt.choices)
+        raise

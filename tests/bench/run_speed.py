@@ -168,6 +168,35 @@ def longer_route(folder):
     report("  the process's peak memory", peak[1] / peak[0], "<=", 1.1)
 
 
+READING = """
+import sys, time, numpy
+from wayfar.readers.inputs import read_objects
+from wayfar.schema.inputs import ObjectFile
+path, started = sys.argv[1], time.perf_counter()
+{}
+print(time.perf_counter() - started)
+"""
+
+
+def reading_s(path, call="read_objects(ObjectFile(file=path))"):
+    """In a new process, as a command reads: a second read of a small file reuses the first one's pages."""
+    words = [sys.executable, "-c", READING.format(call), path]
+    return min(float(subprocess.check_output(words)) for _ in range(3))
+
+
+def reading(folder):
+    random, seconds = np.random.default_rng(1), []
+    rows = np.column_stack([random.uniform(0, 8000, (10**6, 3)), random.integers(1, 30, (10**6, 2))])
+    np.savetxt(path := folder / "world.csv", rows, "%.2f,%.2f,%.2f,%d,%d")
+    text = path.read_bytes()
+    for copies in (10, 1):
+        path.write_bytes(b"x,y,z,size,bytes\n" + text * copies)
+        seconds.append(reading_s(path))
+    bare_s = reading_s(path, "numpy.loadtxt(path, delimiter=',', skiprows=1)")
+    report("Reading a world of a million rows: time over numpy.loadtxt's", seconds[1] / bare_s, "<=", 1.15)
+    report("  ten million rows over one million", seconds[0] / seconds[1], "<=", 12)
+
+
 def sweeping(folder):
     grid = "policy.grids.main"
     varied = {
@@ -195,6 +224,7 @@ def sweeping(folder):
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
+        reading(folder)
         longer_route(folder)
         larger_world(folder)
         if "WAYFAR_DATA" in os.environ:

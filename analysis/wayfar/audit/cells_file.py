@@ -17,7 +17,7 @@ HEADER = ("name", "grid", "promotion", "cell_x", "cell_y", "cell_z")
 
 def write_cells(path: Path, setup: Setup, addresses: NDArray[Any]) -> None:
     """In the order of the world's table. An always-loaded object has no grid, and zeros for its cell."""
-    names = names_of(setup.world, np.arange(len(addresses))).to_pylist()
+    names = names_of(setup.world, np.arange(len(addresses)))
     grids = np.array([*grid_names(setup.scenario, setup.world), ""], object)[addresses["grid"]]
     with replacing(path) as scratch:
         write_csv(

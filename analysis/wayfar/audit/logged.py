@@ -18,10 +18,10 @@ def cell_name(grid: str, promotion: int, x: int, y: int, z: int | None = None) -
 def agreement(setup: Setup, addresses: NDArray[Any]) -> dict[str, Any] | None:
     """None if the world lists no cells. A logged grid that the policy does not name matches any grid."""
     table, policy = setup.world.table, setup.scenario.policy
-    if not (table and table.logged_cells):
+    if not (table and table.log and table.log.cells):
         return None
-    rows = np.array([*table.logged_cells])
-    theirs, ours = [*table.logged_cells.values()], addresses[rows]
+    rows = np.array([*table.log.cells])
+    theirs, ours = [*table.log.cells.values()], addresses[rows]
     logged = np.array([(cell.promotion, cell.x, cell.y, cell.z or 0) for cell in theirs])
     codes = {name: code for code, name in enumerate(policy.grids)}
     grid = np.array([codes.get(cell.grid, -1) for cell in theirs])
@@ -39,6 +39,6 @@ def agreement(setup: Setup, addresses: NDArray[Any]) -> dict[str, Any] | None:
                 "unreal": cell_name(theirs[index].grid, *logged[index]),
                 "wayfar": cell_name(grids[ours["grid"][index]], *placed[index]),
             }
-            for index, name in zip(different, names_of(setup.world, rows[different]).to_pylist(), strict=True)
+            for index, name in zip(different, names_of(setup.world, rows[different]), strict=True)
         ],
     }

@@ -3,8 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from wayfar._native import ffi, lib
@@ -32,24 +30,26 @@ def addresses_of(world: BuiltWorld, grids: Any) -> NDArray[Any]:
     return addresses
 
 
-def _text(values: NDArray[Any]) -> Any:
-    return pa.array(np.round(values, 2) + 0.0).cast(pa.string())  # adding 0 clears -0
+def _text(value: float) -> str:
+    return repr(value).removesuffix(".0")
 
 
-def names_of(world: BuiltWorld, rows: NDArray[Any], *, distinct: bool = False) -> Any:
-    """An Arrow array. An object with no name goes by its centre and size, which outlast a change of rows.
+def names_of(world: BuiltWorld, rows: NDArray[Any], *, distinct: bool = False) -> list[str]:
+    """An object with no name goes by its centre and size, which outlast a change of rows.
 
     With `distinct`, those also follow a name that several objects share.
     """
-    objects = objects_at(world, rows)
-    x, y, z = map(_text, (objects["low"] + objects["high"]).T / 2)
-    center = pc.binary_join_element_wise(x, y, z, ", ")
-    places = pc.binary_join_element_wise(_text(objects["size_m"]), " m object at (", center, ")", "")
-    if not (labels := world.table.name if world.table else None):
-        return places
-    codes = labels.codes[rows]
-    names = pa.array(labels.names, pa.string()).take(pa.array(codes, mask=codes < 0))
-    if distinct:
-        shared = np.bincount(labels.codes + 1)[codes + 1] > 1
-        names = pc.if_else(shared, pc.binary_join_element_wise(names, places, ", "), names)
-    return pc.coalesce(names, places)
+    objects, labels = objects_at(world, rows), world.table.name if world.table else None
+    numbers = (
+        np.round(np.column_stack([objects["size_m"], (objects["low"] + objects["high"]) / 2]), 2) + 0.0
+    )  # clears -0
+    codes = labels.codes[rows] if labels else np.full(len(rows), -1)
+    shared = (
+        np.bincount(labels.codes + 1)[codes + 1] > 1 if labels and distinct else np.zeros(len(rows), np.bool_)
+    )
+    names = []
+    for code, is_shared, values in zip(codes.tolist(), shared.tolist(), numbers.tolist(), strict=True):
+        name = labels.names[code] if labels and code >= 0 else ""
+        place = "" if name and not is_shared else "{} m object at ({}, {}, {})".format(*map(_text, values))
+        names.append(", ".join(filter(None, [name, place])))
+    return names

@@ -51,7 +51,7 @@ def _largest(
             "mb": float(objects["bytes"][rows[index]] / 1e6),
             "promotion": int(addresses["promotion"][rows[index]]),
         }
-        for index, name in zip(order, names_of(setup.world, rows[order]).to_pylist(), strict=True)
+        for index, name in zip(order, names_of(setup.world, rows[order]), strict=True)
     ]
 
 

@@ -29,7 +29,7 @@ class Pop:
 
 
 def _names(setup: Setup, objects: NDArray[Any]) -> list[str]:
-    names = iter(names_of(setup.world, objects[objects >= 0], distinct=True).to_pylist())
+    names = iter(names_of(setup.world, objects[objects >= 0], distinct=True))
     return [next(names) if row >= 0 else _TERRAIN for row in objects]
 
 

@@ -54,11 +54,20 @@ def _around_policy(name: str, settings: list[str] | None) -> "Scenario":
 
 def _unreal_text(name: str, settings: list[str] | None) -> str:
     from wayfar.export.unreal import to_unreal
+    from wayfar.readers.inputs import read_objects
+    from wayfar.record import read_record
+    from wayfar.studies.results import NOTE_MARK
 
     preset = name in shipped("policy") and not Path(name).is_file()
     if preset or "world" not in draft_of(name, None).tree:
-        return to_unreal(_around_policy(name, settings))
-    return to_unreal(draft_of(name, settings).resolve())
+        lines = [] if preset else Path(name).read_text(encoding="utf-8-sig").splitlines()
+        notes = [line.removeprefix(NOTE_MARK) for line in lines if line.startswith(NOTE_MARK)]
+        return to_unreal(_around_policy(name, settings), notes)
+    scenario = draft_of(name, settings).resolve()
+    objects = scenario.world.objects
+    if Path(name).suffix == ".h5":
+        return to_unreal(scenario, read_record(Path(name)).notes)
+    return to_unreal(scenario, read_objects(objects).notes if objects and objects.file else [])
 
 
 def _export_run(name: str, to: Format, settings: list[str] | None, out: Path | None) -> Path:

@@ -1,7 +1,7 @@
 """A policy as World Partition settings, and the keys that those cannot carry."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from wayfar.schema.base import Table
 from wayfar.schema.grids import Grid, Proxy
@@ -144,10 +144,11 @@ def _console_variables(policy: Policy) -> dict[str, float]:
     }
 
 
-def to_unreal(scenario: Scenario) -> str:
+def to_unreal(scenario: Scenario, notes: Sequence[str] = ()) -> str:
     """Text to paste into DefaultEngine.ini, in which what the editor must be told is comments."""
     policy, lost = scenario.policy, inexpressible(scenario.policy)
     blocks = [
+        [f"Note: {note}" for note in notes],
         ["Enter these in the editor. Lengths are centimetres."],
         *([*_grid_lines(scenario, name)] for name in policy.grids),
         *(_source_lines(name, source) for name, source in policy.sources.items()),

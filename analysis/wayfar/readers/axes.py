@@ -10,19 +10,21 @@ from wayfar.schema.inputs import InputFile
 
 def file_axes(spec: InputFile) -> str:
     """The file's letters for our x, y and z. Up changes places with z, so the ground keeps its signs."""
-    return {"z": "xyz", "y": "xzy", "x": "zyx"}[spec.up[-1]]
+    return {"z": "xyz", "y": "xzy", "x": "zyx"}[(spec.up or "z")[-1]]
 
 
 def ground_fields(spec: InputFile, *prefixes: str) -> list[str]:
     return [prefix + axis for prefix in prefixes or ("",) for axis in file_axes(spec)[:2]]
 
 
-def read_points(sheet: Sheet, spec: InputFile, prefix: str = "") -> NDArray[np.float64]:
+def read_points(
+    sheet: Sheet, spec: InputFile, prefix: str = "", *, optional: bool = False
+) -> NDArray[np.float64]:
     """Points in metres, in our order of axes but not yet turned upright. A height that is absent is 0."""
     points = np.zeros((sheet.count, 3))
     for index, axis in enumerate(file_axes(spec)):
         if prefix + axis in sheet:
-            points[:, index] = sheet.coordinates(prefix + axis, spec.unit)
+            points[:, index] = sheet.coordinates(prefix + axis, spec.unit, optional=optional)
     return points
 
 
@@ -33,13 +35,15 @@ def is_geographic(sheet: Sheet, spec: InputFile) -> bool:
     return bool({"lon", "lat"} & set(spec.columns)) or not all(name in sheet for name in ground_fields(spec))
 
 
-def read_degrees(sheet: Sheet, spec: InputFile) -> NDArray[np.float64]:
+def read_degrees(sheet: Sheet, spec: InputFile, *, optional: bool = False) -> NDArray[np.float64]:
     """Longitude, latitude and height in metres."""
-    if spec.up[-1] != "z":
+    if file_axes(spec) != "xyz":
         raise InputError(f"{sheet.path}: up is {spec.up!r}; expected 'z' or '-z' with longitude and latitude")
-    height = sheet.coordinates("z", spec.unit) if "z" in sheet else np.zeros(sheet.count)
-    return np.column_stack([sheet.angles("lon", 360), sheet.angles("lat", 90), height])
+    height = sheet.coordinates("z", spec.unit, optional=optional) if "z" in sheet else np.zeros(sheet.count)
+    return np.column_stack(
+        [sheet.angles("lon", 360, optional=optional), sheet.angles("lat", 90, optional=optional), height]
+    )
 
 
 def upright(points: NDArray[np.float64], spec: InputFile) -> NDArray[np.float64]:
-    return points * [1.0, 1.0, -1.0] + 0.0 if spec.up.startswith("-") else points  # adding 0 clears -0
+    return points * [1.0, 1.0, -1.0] + 0.0 if "-" in (spec.up or "") else points  # adding 0 clears -0

@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayfar.errors import InputError, suggest
-from wayfar.readers.delimited import read_sheet
 from wayfar.readers.drafts import ObjectDraft
+from wayfar.readers.formats import read_content
 from wayfar.readers.model import Labels, ObjectTable
 from wayfar.readers.object_table import ATTRIBUTE_FIELDS, read_cost_numbers
 from wayfar.readers.sheet import to_labels
-from wayfar.readers.text import quote, read_text, some
+from wayfar.readers.tables import read_sheet
+from wayfar.readers.text import quote, some
 from wayfar.schema.inputs import ObjectFile
 
 _COSTS = ("bytes", "components", "visual_size", "hlod", "asset", "asset_bytes")
@@ -61,8 +62,8 @@ def with_costs(path: Path, draft: ObjectDraft, spec: ObjectFile) -> ObjectTable:
         assumed_bytes=(lacking + unweighed) * spec.default_bytes,
         lacking={"bytes": lacking, "size": draft.sizeless},
         frame=draft.frame,
-        logged_grids=draft.logged_grids,
-        logged_cells=draft.logged_cells,
+        log=draft.log,
+        settled=dict.fromkeys(("up", "unit") if draft.frame or draft.log else ()) | draft.settled,
         notes=draft.notes,
     )
 
@@ -70,7 +71,7 @@ def with_costs(path: Path, draft: ObjectDraft, spec: ObjectFile) -> ObjectTable:
 def _join_file(draft: ObjectDraft, path: Path) -> None:
     fields = {name: ATTRIBUTE_FIELDS[name] for name in (*_KEYS, *_COSTS)}
     layouts = [[key, cost] for key in _KEYS for cost in _COSTS[:-1]]
-    sheet = read_sheet(path, read_text(path), fields, layouts, None)
+    sheet = read_sheet(path, read_content(path), fields, layouts, None)
     key = next((key for key in _KEYS if key in sheet and key in draft.labels), None)
     if key is None:
         wanted = " or ".join(key for key in _KEYS if key in sheet)

@@ -2,195 +2,267 @@
 
 import csv
 import io
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import reduce
-from itertools import islice, product
+import re
+import warnings
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain, product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
+import pandas as pd
 
-from wayfar.errors import InputError
-from wayfar.readers.headers import Field, check_column_keys, choose_columns, find_columns
-from wayfar.readers.numerals import EITHER_WAY, decimal_mark
-from wayfar.readers.sheet import Sheet, to_cells
-from wayfar.readers.text import quote, some
-from wayfar.schema.base import MAX_OBJECTS
+from wayfar.errors import Choice, Doubt, InputError
+from wayfar.readers.headers import (
+    Field,
+    Layouts,
+    Names,
+    choose_columns,
+    find_columns,
+    has_layout,
+    require_layout,
+)
+from wayfar.readers.numerals import decimal_mark, is_number
+from wayfar.readers.sheet import Cells, Sheet, to_cells, with_decimal_mark
+from wayfar.readers.text import some
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 100
 _HEADER_WITHIN_CHARACTERS = 1_000_000
+_EVIDENCE_ROWS = 1000  # in which the decimal mark is sought
+_COMMENT = re.compile(r"^#.*", re.MULTILINE)
+_UNDERLINE = re.compile(r"[-=|+ \t]*--[-=|+ \t]*$", re.MULTILINE)  # as a shell prints under a header
 
-# The sets of fields of which a table must have one.
-Layouts = Sequence[Sequence[str]]
+
+class _Pieces(io.TextIOBase):
+    """A line and then the end of a text, as one file. StringIO would copy them, at four bytes a character."""
+
+    def __init__(self, first: str, text: str, start: int) -> None:
+        self._pieces = chain([first], (text[at : at + 2**18] for at in range(start, len(text), 2**18)))
+
+    def read(self, _size: int | None = -1) -> str:
+        return next(self._pieces, "")
 
 
 @dataclass(frozen=True)
 class _Body:
-    """The text under a header."""
+    """The text under a header, with its comments blanked."""
 
     path: Path
-    text: str
+    whole: str
+    start: int  # of the body within `whole`, which is too large to copy without need
     header_line: int
     headers: list[str]
     delimiter: str
 
-    def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """Each row that is not blank or a comment, with the line on which it starts."""
-        reader = csv.reader(io.StringIO(self.text), delimiter=self.delimiter, skipinitialspace=True)
-        line = self.header_line + 1
-        try:
-            for row in reader:
-                if any(map(str.strip, row)) and not self._is_comment(row):
-                    yield line, row
-                line = self.header_line + reader.line_num + 1
-        except csv.Error as error:
-            raise InputError(f"{self.path}, line {line}: {error}; is a quote left open?") from None
+    @property
+    def text(self) -> str:
+        return self.whole[self.start :]
 
-    def place(self, row: int) -> str:
-        return f"line {next(islice(self.rows(), row, None))[0]}"
+    @property
+    def has_quotes(self) -> bool:
+        return self.whole.find('"', self.start) >= 0
 
-    def _is_comment(self, row: list[str]) -> bool:
-        # A full row is data, since a name may start with # too.
-        return row[0].startswith("#") and len(row) < len(self.headers)
+    def parse(self, as_text: Collection[int], mark: str = ".", rows: int | None = None) -> pd.DataFrame:
+        """A row for each line, blank ones too. A column is text if it is asked for so, or is not all
+        numbers."""
+        options: dict[str, Any] = {
+            "sep": r"\s+" if self.delimiter == " " else self.delimiter,
+            "header": None,
+            "dtype": dict.fromkeys(as_text, object),
+            "decimal": "." if mark == self.delimiter else mark,
+            "nrows": rows,
+            "skip_blank_lines": False,
+            "skipinitialspace": True,
+            "keep_default_na": False,
+            "na_values": [""],
+        }
+        # A first row as wide as the header tells the parser how wide a row may be.
+        rows_text: Any = _Pieces(self.delimiter.join("0" * len(self.headers)) + "\n", self.whole, self.start)
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            table: pd.DataFrame = pd.read_csv(rows_text, **options)
+        return table.iloc[1:]
 
-
-def read_sheet(
-    path: Path, text: str, fields: Mapping[str, Field], layouts: Layouts, names: Mapping[str, str] | None
-) -> Sheet:
-    """A table's known columns. `names` gives the file's own header for some fields, if a key can say so."""
-    can_map, names = names is not None, names or {}
-    check_column_keys(path, names, fields)
-    body = _find_header(path, text, fields, layouts, names)
-    where = f"{path}, line {body.header_line}"
-    columns = choose_columns(where, body.headers, fields, names)
-    require_layout(where, body.headers, columns, layouts, can_map)
-    if body.text.count("\n") > MAX_OBJECTS:
-        raise InputError(f"{path}: expected at most {MAX_OBJECTS:,} rows")
-
-    notes: list[str] = []
-    every_column = _split_regular(body) or _split_ragged(body, notes)
-    count = len(every_column[0])
-    if count == 0:
-        raise InputError(f"{where}: expected rows under this header")
-    cells = {name: every_column[column.index] for name, column in columns.items()}
-    numeric = {name: cells[name] for name in cells if not fields[name].is_text}
-    mark = decimal_mark(numeric.values())
-    sheet = Sheet(path, count, fields, columns, cells, body.place, mark or ".", notes, body.headers)
-    if mark is None and body.delimiter != ",":
-        _refuse_either_way(sheet, numeric, ".," if body.delimiter == ";" else ",")
-    sheet.refuse_totals([column[-1].as_py() or "" for column in every_column])
-    return sheet
-
-
-def require_layout(
-    where: str, headers: Sequence[str], found: Mapping[str, object], layouts: Layouts, can_map: bool = True
-) -> None:
-    if not _has_layout(found, layouts):
-        lacking = min(([name for name in layout if name not in found] for layout in layouts), key=len)
-        remedy = (
-            f'give the file\'s own names as columns = {{ {lacking[0]} = "..." }}'
-            if can_map
-            else "rename them"
+    def line_of(self, row: int) -> int:
+        """From a row of `parse`, counted from 1. A quoted cell may hold line breaks."""
+        earlier: Any = (
+            self.parse(range(len(self.headers)), rows=row).to_numpy().ravel() if self.has_quotes else []
         )
-        raise InputError(
-            f"{where}: expected the columns {' or '.join(','.join(layout) for layout in layouts)}, but found "
-            f"{some([quote(header.strip()) for header in headers], 15) or 'none'}; {remedy}"
-        )
+        return self.header_line + row + sum(cell.count("\n") for cell in earlier if isinstance(cell, str))
+
+    def explain(self, error: pd.errors.ParserError) -> InputError:
+        if wide := re.search(r"line (\d+), saw (\d+)", str(error)):
+            return InputError(
+                f"{self.path}, line {self.line_of(int(wide[1]) - 1)}: found {wide[2]} cells; expected "
+                f"{len(self.headers)}, as in the header. A cell that holds {self.delimiter!r} needs quotes"
+            )
+        row = re.search(r"row (\d+)", str(error))
+        line = f", line {self.line_of(int(row[1]))}" if row else ""
+        return InputError(f"{self.path}{line}: a quote takes in the rows below; expected it to close")
 
 
-def _has_layout(found: Mapping[str, object], layouts: Layouts) -> bool:
-    return any(all(name in found for name in layout) for layout in layouts)
+def _split(line: str, delimiter: str) -> list[str]:
+    line = " ".join(line.split()) if delimiter == " " else line
+    return next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True), [])
+
+
+def _rows_of_numbers(lines: list[str]) -> Iterator[tuple[int, list[str], str]]:
+    """Each line that is half numbers or more, with its cells and their delimiter."""
+    for number, line in enumerate(lines, 1):
+        # Commas come late, as they may be decimal.
+        for delimiter in ";\t|, " if not line.startswith("#") else "":
+            cells = _split(line, delimiter)
+            if sum(map(is_number, cells)) >= max(2, len([*filter(None, cells)]) / 2):
+                yield number, cells, delimiter
+                break
+
+
+def suggest_places(where: str, cells: list[str], layouts: Layouts) -> Doubt:
+    """For a table with no header, whose first row is `cells`."""
+    order = ["t"] * ("t" in layouts[0]) + ["x", "y", "z"]
+    places = [place for place, cell in enumerate(cells, 1) if is_number(cell) or re.search(r"\d:\d\d", cell)]
+    return Doubt(
+        f"{where}: this table has no header",
+        Choice("columns", dict(zip(order, places, strict=False)), "that is their order"),
+    )
 
 
 def _find_header(
-    path: Path, text: str, fields: Mapping[str, Field], layouts: Layouts, names: Mapping[str, str]
-) -> _Body:
-    """The first line that names enough columns; failing that, the likeliest, for the message."""
-    lines = text[:_HEADER_WITHIN_CHARACTERS].split("\n")[:_HEADER_WITHIN_LINES]
+    path: Path, lines: list[str], fields: Mapping[str, Field], layouts: Layouts, names: Names
+) -> tuple[int, list[str], str]:
+    """Its line, cells and delimiter. Failing one that names enough columns, the likeliest, for the
+    message."""
+    first_row = next(_rows_of_numbers(lines), None)
+    if first_row and any(isinstance(place, int) for place in names.values()):
+        number, cells, delimiter = first_row
+        above = _split(lines[number - 2].lstrip("# "), delimiter) if number > 1 else []
+        return number - 1, above if len(above) == len(cells) else [""] * len(cells), delimiter
     candidates = []
     # Spaces come last, or a title such as "x y of the player" would pass for the header.
     for delimiters, (number, line) in product((_DELIMITERS, " "), enumerate(lines, 1)):
         for delimiter in delimiters if line.strip() else ():
-            row = [line[: csv.field_size_limit()]]
-            headers = next(csv.reader(row, delimiter=delimiter, skipinitialspace=True))
+            headers = _split(line, delimiter)
             found = find_columns(headers, fields, names)
-            rank = (_has_layout(found, layouts), delimiter != " " and len(headers) > 1, len(found))
+            rank = (has_layout(found, layouts), delimiter != " " and len(headers) > 1, len(found))
             candidates.append((rank, number, headers, delimiter))
         if any(is_header for (is_header, _, _), *_ in candidates):
             break
     if not candidates:
         raise InputError(f"{path}: the file is empty; expected a header and rows")
-    _, number, headers, delimiter = max(candidates, key=lambda candidate: candidate[0])
-    start = sum(len(line) + 1 for line in lines[:number])
-    body = _Body(path, text[start:], number, headers, delimiter)
+    rank, number, headers, delimiter = max(candidates, key=lambda candidate: candidate[0])
+    if first_row and not rank[0]:
+        above = [line for line in lines[: first_row[0] - 1] if line.strip()][-1:]
+        if not above or len(_split(above[0].lstrip("# "), first_row[2])) != len(first_row[1]):
+            raise suggest_places(f"{path}, line {first_row[0]}", first_row[1], layouts)
     # A header may be written as a comment, and then its # heads no column.
-    if headers[:1] == ["#"] and any(len(row) < len(headers) for _, row in islice(body.rows(), 1)):
-        return replace(body, headers=headers[1:])
-    return body
+    if headers[:1] == ["#"] and first_row and len(first_row[1]) < len(headers):
+        headers = headers[1:]
+    return number, headers, delimiter
 
 
-def _split_regular(body: _Body) -> list[pa.Array] | None:
-    """The columns of a table whose rows are all as wide as its header: the quick, usual case."""
-    if body.delimiter == " " or ' "' in body.text or body.text.count('"') % 2:
-        return None
-    names = [str(index) for index in range(len(body.headers))]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(body.text.encode()),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=body.delimiter, newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        )
-    except pa.ArrowInvalid:
-        return None
-    columns = [to_cells(column.combine_chunks()) for column in table.columns]
-    if '"' in body.text and any(pc.any(pc.match_substring(column, "\n")).as_py() for column in columns):
-        return None  # perhaps rows that an open quote took in
-    if all(column.null_count for column in columns):
-        filled = reduce(pc.or_, (column.is_valid() for column in columns))
-        columns = [column.filter(filled) for column in columns]
-    return columns
+def _body_of(
+    path: Path, text: str, header: tuple[int, list[str], str], lines: list[str], notes: list[str]
+) -> _Body:
+    number, headers, delimiter = header
+    start = sum(len(line) + 1 for line in lines[:number])
+    start = underline.end() if (underline := _UNDERLINE.match(text, start)) else start
+    if (zero := text.find("\0", start)) >= 0:
+        line = number + 1 + text.count("\n", start, zero)
+        raise InputError(f"{path}, line {line}: found a zero byte; expected text")
+    if text.find("#", start) >= 0 and (comments := _COMMENT.findall(text, start)):
+        if rows := sum(len(_split(line, delimiter)) == len(headers) for line in comments):
+            notes.append(f"{path.name}: rows that start with # are comments, and are left out: {rows:,}")
+        text, start = _COMMENT.sub("", text[start:]), 0
+    if delimiter != " " and (text.find(f"{delimiter}\n", start) >= 0 or text.endswith(delimiter)):
+        # A spreadsheet pads its rows, and the parser would count that as cells.
+        mark = re.escape(delimiter)
+        padded = rf"(?m)^((?:[^{mark}\n]*+{mark}){{{len(headers) - 1},}}?[^{mark}\n]*+){mark}++$"
+        text, start = re.sub(padded, r"\1", text[start:]), 0
+    return _Body(path, text, start, number, headers, delimiter)
 
 
-def _split_ragged(body: _Body, notes: list[str]) -> list[pa.Array]:
-    width = len(body.headers)
-    named = max(index for index, header in enumerate(body.headers, 1) if header.strip())
-    columns: list[list[str | None]] = [[] for _ in range(width)]
-    short = []
-    for line, row in body.rows():
-        if any(map(str.strip, row[width:])):
-            raise InputError(
-                f"{body.path}, line {line}: found {len(row)} cells; expected {width}, as in the header. "
-                f"A cell that holds {body.delimiter!r} needs quotes"
-            )
-        if any(cell.count("\n") and cell.count(body.delimiter) >= width - 1 for cell in row):
-            raise InputError(
-                f"{body.path}, line {line}: a quote takes in the rows below; expected it to close"
-            )
-        if len(row) < named:
-            short.append(str(line))
-        for column, cell in zip(columns, row + [""] * (width - len(row)), strict=False):
-            column.append(cell)
-    if body.delimiter == " " and short and len(short) == len(columns[0]):
+def _check_widths(body: _Body, table: pd.DataFrame, notes: list[str]) -> None:
+    named = max(
+        (place for place, header in enumerate(body.headers) if header.strip()), default=len(body.headers) - 1
+    )
+    lacks_last = table[named].isna()
+    if body.has_quotes and table.index[-1] < body.text.rstrip().count("\n") + 1:
+        for row, *cells in table.select_dtypes(exclude="number").itertuples():
+            if any("\n" in cell and cell.count(body.delimiter) >= named for cell in map(str, cells)):
+                raise InputError(
+                    f"{body.path}, line {body.line_of(row)}: a quote takes in the rows below; "
+                    f"expected it to close"
+                )
+    elif body.delimiter == " " and lacks_last.all():
         raise InputError(
             f"{body.path}, line {body.header_line}: this header has more words than any row has cells; "
             "expected quotes around a name with a space in it"
         )
-    if short:
-        notes.append(f"{body.path.name}: the cells missing at the end of line {some(short)} count as empty")
-    return [to_cells(column) for column in columns]
+    elif lacks_last.any():
+        lines = body.text.split("\n")
+        rows = [
+            row
+            for row in table.index[lacks_last]
+            if body.delimiter == " " or lines[row - 1].count(body.delimiter) < named
+        ]
+        if short := [str(body.header_line + row) for row in rows]:
+            notes.append(
+                f"{body.path.name}: the cells missing at the end of line {some(short)} count as empty"
+            )
 
 
-def _refuse_either_way(sheet: Sheet, numeric: Mapping[str, pa.Array], marks: str) -> None:
-    for name, cells in numeric.items():
-        doubtful = pc.match_substring_regex(cells, EITHER_WAY % marks).fill_null(False)
-        sheet.require(
-            ~np.asarray(doubtful, np.bool_),
-            name,
-            "a number that reads one way: nothing in the file shows whether this mark is decimal or groups "
-            "thousands. Save it without grouping, or with another number of decimals",
-        )
+def read_delimited(
+    path: Path,
+    text: str,
+    fields: Mapping[str, Field],
+    layouts: Layouts,
+    names: Names | None,
+    decimal: str | None = None,
+) -> Sheet:
+    """A table's known columns. `names` gives the file's own header for some fields, if a key can say so."""
+    lines, notes = text[:_HEADER_WITHIN_CHARACTERS].split("\n")[:_HEADER_WITHIN_LINES], list[str]()
+    header = _find_header(path, lines, fields, layouts, names or {})
+    where = f"{path}, line {max(header[0], 1)}"
+    headers = [name or f"column {place}" * (not any(header[1])) for place, name in enumerate(header[1], 1)]
+    columns = choose_columns(where, headers, fields, names or {})
+    require_layout(where, headers, columns, layouts, can_map=names is not None)
+    body, every = _body_of(path, text, header, lines, notes), range(len(headers))
+    texts = {column.index for name, column in columns.items() if fields[name].is_text}
+    numeric = {column.index for column in columns.values()} - texts
+    try:
+        # Numbers are parsed as such, which is quick, once their decimal mark is known. Otherwise it is sought
+        # in all.
+        head = body.parse(every, rows=_EVIDENCE_ROWS)[[*numeric]].to_numpy().ravel()
+        mark = decimal or decimal_mark(to_cells(head))
+        table = body.parse(texts, mark or ".")
+        is_parsed = {index: table[index].dtype.kind in ("iuf" if mark else "iu") for index in numeric}
+        if not all(is_parsed.values()) or mark == body.delimiter:
+            table = body.parse(
+                texts | {index for index in numeric if not is_parsed[index] or mark == body.delimiter},
+                mark or ".",
+            )
+    except pd.errors.ParserError as error:
+        raise body.explain(error) from None
+    if (table := table.dropna(how="all")).empty:
+        raise InputError(f"{where}: expected rows under this header")
+    _check_widths(body, table, notes)
+
+    def cells_of(column: "pd.Series[Any]") -> Cells:
+        return to_cells(column.to_numpy()) if column.dtype == object else column.to_numpy(np.float64)
+
+    rows = table.index
+    sheet = Sheet(
+        path,
+        len(rows),
+        fields,
+        columns,
+        {name: cells_of(table[column.index]) for name, column in columns.items()},
+        place=lambda row: f"line {body.line_of(rows[row])}",
+        notes=notes,
+        headers=headers,
+        as_written=lambda name: cells_of(body.parse(every).loc[rows, columns[name].index]),
+    )
+    sheet = with_decimal_mark(sheet, mark, {",": "", ";": ".,"}.get(body.delimiter, ","))
+    sheet.refuse_totals(map(str, table.iloc[-1]))
+    return sheet

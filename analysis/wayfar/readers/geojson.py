@@ -1,154 +1,236 @@
-"""GeoJSON: each feature is one object, and a line is a route."""
+"""GeoJSON: each part of a feature is one object, and a line is a route."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from wayfar.errors import InputError
 from wayfar.readers.drafts import ObjectDraft, RouteDraft, RouteDrafts
 from wayfar.readers.geography import frame_of, to_metres
-from wayfar.readers.headers import LENGTH, Field
-from wayfar.readers.json_records import Record, sheet_of_records
+from wayfar.readers.headers import LENGTH, TIME, Field
+from wayfar.readers.json_tables import Record, sheet_of_records
 from wayfar.readers.object_table import ATTRIBUTE_FIELDS, with_attributes
+from wayfar.readers.osm_heights import HEIGHT_FIELDS, read_heights
 from wayfar.readers.sheet import Sheet
 from wayfar.readers.text import quote, some
+from wayfar.readers.times import read_times
 from wayfar.schema.base import MAX_COORDINATE_M
 from wayfar.schema.inputs import ObjectFile
 
-STOREY_M = 3.0
+_SINGLE = ("Point", "LineString", "Polygon")
+_TYPES = (
+    *_SINGLE,
+    *(f"Multi{kind}" for kind in _SINGLE),
+    "GeometryCollection",
+    "Feature",
+    "FeatureCollection",
+)
+_FIELDS = {**ATTRIBUTE_FIELDS, "size": Field(LENGTH), **HEIGHT_FIELDS}
+_TIME_FIELDS = {"t": Field(TIME, ("time", "timestamp", "datetime"))}
+Positions = NDArray[np.float64]  # rows of longitude, latitude and an elevation that may be NaN
 
-# How many lists deep each geometry's positions lie.
-_DEPTHS = {
-    "Point": 0,
-    "MultiPoint": 1,
-    "LineString": 1,
-    "MultiLineString": 2,
-    "Polygon": 2,
-    "MultiPolygon": 3,
-}
-_TYPES = (*_DEPTHS, "GeometryCollection", "Feature", "FeatureCollection")
-_FIELDS = {
-    **ATTRIBUTE_FIELDS,
-    "size": Field(LENGTH),
-    "height": Field(LENGTH),
-    "levels": Field(aliases=("building:levels",)),
-}
+
+@dataclass(frozen=True)
+class _Part:
+    """A point, a line or a polygon."""
+
+    feature: int  # from 1
+    kind: str
+    positions: Positions
+    properties: Record
 
 
 def is_geojson(document: Any) -> bool:
-    return isinstance(document, dict) and document.get("type") in _TYPES
+    """Also for a feature on each line."""
+    first = document[0] if isinstance(document, list) and document else document
+    return isinstance(first, dict) and first.get("type") in (_TYPES if first is document else ("Feature",))
 
 
-def read_geojson_objects(path: Path, document: Record, spec: ObjectFile) -> ObjectDraft:
-    numbers, properties, shapes, without = [], [], [], []
-    for number, feature in _features(path, document):
-        runs = _runs(f"{path}, feature {number}", feature.get("geometry"))
-        if not runs:
-            without.append(str(number))
-            continue
-        numbers.append(number)
-        shapes.append(np.concatenate(runs))
-        properties.append(feature["properties"] if isinstance(feature.get("properties"), dict) else {})
-    if not shapes:
+def read_geojson_objects(path: Path, document: Any, spec: ObjectFile) -> ObjectDraft:
+    parts, without = _parts_in(path, document)
+    if not parts:
         raise InputError(f"{path}: has no geometry; expected at least one feature with coordinates")
-    sheet = sheet_of_records(path, properties, _FIELDS, spec.columns, lambda row: f"feature {numbers[row]}")
+    features = np.array([part.feature for part in parts])
+    sheet = sheet_of_records(
+        path,
+        [part.properties for part in parts],
+        _FIELDS,
+        spec.columns,
+        lambda row: f"feature {features[row]}",
+    )
     if without:
         sheet.notes.append(f"{path.name}: left out feature {some(without)}, for want of a geometry")
 
-    degrees = np.concatenate(shapes)
+    degrees = np.concatenate([part.positions for part in parts])
     frame = frame_of(spec, degrees)
     points = to_metres(degrees, frame)
-    starts = np.cumsum([0, *map(len, shapes[:-1])])
-    low, high = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
-    sizeless = _give_size(sheet, spec, low, high)
-    return with_attributes(ObjectDraft(low, high, frame=frame, sizeless=sizeless), sheet, spec.unit)
+    starts = np.cumsum([0, *(len(part.positions) for part in parts[:-1])])
+    low, high = np.fmin.reduceat(points, starts), np.fmax.reduceat(points, starts)
+    lacks = np.isnan(low[:, 2])
+    # Among features that have elevations, one that has none would otherwise stand far below them.
+    low[lacks, 2] = high[lacks, 2] = np.median(low[~lacks, 2]) if lacks.mean() <= 0.5 else 0
+    draft = ObjectDraft(low, high, frame=frame, sizeless=_give_size(sheet, spec, low, high))
+    shares = np.bincount(features)[features]
+    if (shares > 1).any():
+        sheet.notes.append(
+            f"{path.name}: each part of a feature is an object, with an equal share of its bytes"
+        )
+    with_attributes(draft, sheet, spec.unit)
+    if "bytes" in draft.numbers:
+        whole, rest = np.divmod(draft.numbers["bytes"], shares)
+        draft.numbers["bytes"] = whole + rest * (np.diff(features, prepend=0) > 0)
+    return draft
 
 
-def read_geojson_route(path: Path, document: Record, notes: list[str]) -> RouteDrafts:
-    """The file's lines in order, with a teleport from each to the next."""
-    runs, numbers, others = [], [], []
-    for number, feature in _features(path, document):
-        geometry = feature.get("geometry")
-        found = _runs(f"{path}, feature {number}", geometry)
-        if found and geometry["type"].endswith("LineString"):
-            runs += found
-            numbers += [number] * sum(map(len, found))
-        else:
-            others.append(str(number))
-    if not runs:
-        raise InputError(f"{path}: has no line; expected a LineString for a route to follow")
-    if others:
-        notes.append(f"{path.name}: left out feature {some(others)}, since a route follows only lines")
-    run_of_point = np.repeat(np.arange(len(runs)), [len(run) for run in runs])
+def read_geojson_route(path: Path, document: Any, notes: list[str]) -> RouteDrafts:
+    """The file's lines in order, with a teleport from each to the next; or else its points, if they have
+    times."""
+    parts, without = _parts_in(path, document)
+    lines = [part for part in parts if part.kind == "LineString"]
+    followed = lines or [part for part in parts if part.kind == "Point"]
+    run_of_point = np.repeat(np.arange(len(followed)), [len(part.positions) for part in followed])
+    stamps = (
+        [{"t": stamp} for stamp in _line_times(lines)] if lines else [part.properties for part in followed]
+    )
+
+    def place(sample: int) -> str:
+        return f"feature {followed[run_of_point[sample]].feature}"
+
+    sheet = sheet_of_records(path, stamps, _TIME_FIELDS, {}, place)
+    is_timed = "t" in sheet and sheet.count == len(run_of_point)
+    if not (lines or is_timed):
+        raise InputError(f"{path}: has no line; expected a LineString, or points that each have a time")
+    if others := [
+        *without,
+        *dict.fromkeys(str(part.feature) for part in parts if part.kind != followed[0].kind),
+    ]:
+        notes.append(
+            f"{path.name}: left out feature {some(others)}, since this route follows each {followed[0].kind}"
+        )
+    time_s = read_times(sheet, None)[0] if is_timed else None
+    notes += sheet.notes
     draft = RouteDraft(
-        np.concatenate(runs),
-        where=lambda sample: f"{path}, feature {numbers[sample]}",
+        np.concatenate([part.positions for part in followed]),
+        sheet.where,
+        time_s,
         geographic=True,
         above_sea=True,
-        cuts=np.diff(run_of_point) != 0,
+        is_planned=not is_timed,
+        cuts=(np.diff(run_of_point) != 0) & bool(lines),
     )
     return {"": draft}
 
 
-def _features(path: Path, document: Record) -> Iterator[tuple[int, Any]]:
-    crs = str(document.get("crs") or "CRS84")
-    if "CRS84" not in crs and "4326" not in crs:
-        raise InputError(f"{path}: its crs is {quote(crs)}; expected longitude and latitude (EPSG:4326)")
-    features: Any = (
-        [document] if document["type"] == "Feature" else [{"type": "Feature", "geometry": document}]
+def _line_times(lines: list[_Part]) -> Iterator[Any]:
+    """As converters from GPX keep them: a time for each position, in a list for each line of a feature."""
+    for properties in {part.feature: part.properties for part in lines}.values():
+        nested = properties.get("coordinateProperties")
+        times = (
+            nested.get("times")
+            if isinstance(nested, dict)
+            else properties.get("coordTimes", properties.get("times"))
+        )
+        for each in times if isinstance(times, list) else ():
+            yield from each if isinstance(each, list) else [each]
+
+
+def _to_degrees(path: Path, document: Any) -> Callable[[Positions], Positions]:
+    """By the `crs` of GeoJSON's first specification."""
+    crs = document.get("crs") if isinstance(document, dict) else None
+    known = crs.get("properties") if isinstance(crs, dict) else {"name": crs}
+    name = known.get("name") or known.get("code") if isinstance(known, dict) else None
+    if not crs or str(name).endswith(("CRS84", ":4326")):
+        return lambda positions: positions
+    import pyproj
+
+    try:
+        transformer = pyproj.Transformer.from_crs(name or "", "OGC:CRS84", always_xy=True)
+    except pyproj.exceptions.ProjError:
+        raise InputError(
+            f"{path}: its crs, {quote(str(name))}, is unknown; expected a name such as "
+            f"EPSG:3857, or longitude and latitude"
+        ) from None
+    return lambda positions: np.column_stack(
+        [*transformer.transform(*positions[:, :2].T.tolist()), positions[:, 2]]
     )
-    if document["type"] == "FeatureCollection":
-        features = document.get("features")
+
+
+def _parts_in(path: Path, document: Any) -> tuple[list[_Part], list[str]]:
+    """With the numbers of the features that have none."""
+    features = document
+    if isinstance(document, dict):
+        features = {"FeatureCollection": document.get("features"), "Feature": [document]}.get(
+            document["type"], [{"geometry": document}]
+        )
     if not isinstance(features, list):
         raise InputError(f"{path}: expected a list under `features`")
+    to_degrees, parts, without = _to_degrees(path, document), [], []
     for number, feature in enumerate(features, 1):
-        if not isinstance(feature, dict) or "geometry" not in feature:
-            raise InputError(f"{path}, feature {number}: expected an object with a `geometry`")
-        yield number, feature
+        where = f"{path}, feature {number}"
+        if not isinstance(feature, dict):
+            raise InputError(f"{where}: expected an object with a `geometry`")
+        properties = feature["properties"] if isinstance(feature.get("properties"), dict) else {}
+        properties = properties | (properties["tags"] if isinstance(properties.get("tags"), dict) else {})
+        shapes = [
+            (kind, to_degrees(positions)) for kind, positions in _shapes(where, feature.get("geometry"))
+        ]
+        for kind, positions in shapes:
+            on_earth = (abs(positions[:, :2]) <= [360, 90]).all(axis=1) & ~(
+                abs(positions[:, 2]) > MAX_COORDINATE_M
+            )
+            if not on_earth.all():
+                raise InputError(
+                    f"{where}: {positions[on_earth.argmin(), :2].tolist()} is not on Earth; "
+                    f"expected a longitude, then a "
+                    "latitude from -90 to 90, or a `crs` that says what they are"
+                )
+            parts.append(_Part(number, kind, positions, properties))
+        without += [str(number)] * (not shapes)
+    return parts, without
 
 
-def _runs(where: str, geometry: Any) -> list[NDArray[np.float64]]:
-    """A geometry's rings, lines and points, each as rows of longitude, latitude and elevation."""
+def _shapes(where: str, geometry: Any) -> list[tuple[str, Positions]]:
     if geometry is None:
         return []
     kind = geometry.get("type") if isinstance(geometry, dict) else None
     if kind == "GeometryCollection" and isinstance(geometry.get("geometries"), list):
-        return [run for part in geometry["geometries"] for run in _runs(where, part)]
-    if not isinstance(kind, str) or kind not in _DEPTHS:
-        raise InputError(f"{where}: expected a geometry whose type is one of {', '.join(_DEPTHS)}")
+        return [shape for inner in geometry["geometries"] for shape in _shapes(where, inner)]
+    if not isinstance(kind, str) or (single := kind.removeprefix("Multi")) not in _SINGLE:
+        raise InputError(f"{where}: expected a geometry whose type is one of {', '.join(_TYPES[:-2])}")
     try:
-        runs = [geometry["coordinates"]]
-        if kind == "Point" and runs[0]:
-            runs = [runs]
-        for _ in range(_DEPTHS[kind] - 1):
-            runs = [inner for outer in runs for inner in outer]
-        arrays = [np.array([_position(*point) for point in run], np.float64) for run in runs if len(run)]
+        shapes = [geometry["coordinates"]] if kind == single else geometry["coordinates"]
+        points = [
+            [shape]
+            if single == "Point"
+            else shape
+            if single == "LineString"
+            else [point for ring in shape for point in ring]
+            for shape in shapes
+            if len(shape)
+        ]
+        return [
+            (single, np.array([_position(*point) for point in each], np.float64)) for each in points if each
+        ]
     except (KeyError, OverflowError, TypeError):
         raise InputError(f"{where}: expected a {kind}'s coordinates, each as [longitude, latitude]") from None
-    for points in arrays:
-        on_earth = (abs(points) <= [360, 90, MAX_COORDINATE_M]).all(axis=1)
-        if not on_earth.all():
-            raise InputError(
-                f"{where}: {points[on_earth.argmin()].tolist()} is not on Earth; "
-                "expected a longitude, then a latitude from -90 to 90, in degrees"
-            )
-    return arrays
 
 
-def _position(lon: float, lat: float, elevation: float = 0, *_: object) -> tuple[float, float, float]:
-    return lon + 0.0, lat + 0.0, elevation + 0.0  # adding refuses text and null, which NumPy would take
+def _position(
+    lon: float, lat: float, elevation: float | None = None, *_: object
+) -> tuple[float, float, float]:
+    # Adding refuses text, which NumPy would take.
+    return lon + 0.0, lat + 0.0, np.nan if elevation is None else elevation + 0.0
 
 
 def _give_size(sheet: Sheet, spec: ObjectFile, low: NDArray[np.float64], high: NDArray[np.float64]) -> int:
     """Widens points, and raises footprints to their height. Returns how many have an assumed size."""
     size = sheet.sizes("size", spec.unit)
     is_point = (low[:, :2] == high[:, :2]).all(axis=1)
-    height = _heights(sheet, spec)
+    bottom, height = read_heights(sheet, spec.unit)
     height = np.where(np.isnan(height) & is_point, size, height)
     is_flat = np.isnan(height) & (low[:, 2] == high[:, 2])
     if lacking := int((is_flat | (is_point & np.isnan(size))).sum()):
@@ -158,23 +240,8 @@ def _give_size(sheet: Sheet, spec: ObjectFile, low: NDArray[np.float64], high: N
         )
     height[is_flat] = spec.default_size_m
     high[:, 2] = np.fmax(high[:, 2], low[:, 2] + height)
+    low[:, 2] += bottom
     half = np.nan_to_num(size[is_point, None], nan=spec.default_size_m) / 2
     low[is_point, :2] -= half
     high[is_point, :2] += half
     return lacking
-
-
-def _heights(sheet: Sheet, spec: ObjectFile) -> NDArray[np.float64]:
-    if "height" in sheet and sheet.scale("height", spec.unit) == 1:
-        # OpenStreetMap allows "12 m" for 12.
-        bare = pc.replace_substring_regex(sheet.cells["height"], r"\s*m$", "")
-        sheet = replace(sheet, cells=sheet.cells | {"height": bare})
-    height = sheet.sizes("height", spec.unit)
-    if "levels" in sheet:
-        levels = sheet.numbers("levels", optional=True)
-        sheet.require(~((levels < 0) | (levels > 1000)), "levels", "0 to 1,000 storeys")
-        by_levels = np.isnan(height) & ~np.isnan(levels)
-        height[by_levels] = levels[by_levels] * STOREY_M
-        if by_levels.any():
-            sheet.notes.append(f"{sheet.path.name}: assumed {STOREY_M:g} m a storey where no height is given")
-    return height

@@ -1,132 +1,133 @@
 """GPX: one traveller's tracks, or failing those its routes, or its waypoints."""
 
-import re
 from collections.abc import Callable
-from datetime import UTC
-from itertools import islice
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from xml.parsers import expat
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wayfar.errors import InputError, suggest
+from wayfar.errors import Choice, Doubt, InputError, suggest
 from wayfar.readers.drafts import RouteDraft, RouteDrafts
-from wayfar.readers.geography import frame_around, to_metres
+from wayfar.readers.numerals import parse_numbers
+from wayfar.readers.sheet import to_cells
 from wayfar.readers.text import quote
+from wayfar.readers.times import date_readings
 from wayfar.schema.base import MAX_COORDINATE_M
 from wayfar.schema.inputs import RouteFile
 
-# A step is a gap or a jump if it is over both the floor and this many times the file's usual step.
-_UNUSUAL = 10
-_GAP_FLOOR_S = 60.0
-_JUMP_FLOOR_M_S = 100.0
-_JUMP_FLOOR_M = 2000.0  # with no times
+_TAGS = ("trkpt", "rtept", "wpt")  # in order of preference
+# A receiver was switched off for a step that is over both of these.
+_GAP_S, _GAP_TIMES_USUAL = 60, 10
 
 
-def read_gpx(path: Path, text: str, spec: RouteFile, notes: list[str]) -> RouteDrafts:
-    tag, runs = _runs(path, text, notes)
+@dataclass
+class _Point:
+    tag: str
+    line: int
+    run: int  # of unbroken points
+    track: dict[str, str]  # its track's or route's own values
+    values: dict[str, str] = field(default_factory=dict)
+
+
+def _parse(path: Path, content: bytes) -> list[_Point]:
+    """Names count without their prefixes, and the parser honours the encoding that the file declares."""
+    parser, points, runs = expat.ParserCreate(), list[_Point](), 0
+    elements: list[tuple[str, dict[str, str]]] = [("", {})]  # those that are open, with their children's text
+
+    def start(name: str, attributes: dict[str, str]) -> None:
+        nonlocal runs
+        tag = name.rpartition(":")[2]
+        runs += tag in ("trkseg", "rte")
+        elements.append((tag, attributes))
+        if tag in _TAGS:
+            track = next((values for above, values in elements if above in ("trk", "rte")), {})
+            points.append(_Point(tag, parser.CurrentLineNumber, runs, track, attributes))
+
+    def text(data: str) -> None:
+        tag, values = elements[-1][0], elements[-2][1]
+        values[tag] = values.get(tag, "") + data
+
+    parser.StartElementHandler, parser.CharacterDataHandler = start, text
+    parser.EndElementHandler = lambda _: elements.pop()
+    try:
+        parser.Parse(content.lstrip(), True)
+    except (expat.ExpatError, LookupError, ValueError) as error:
+        raise InputError(f"{path}: expected GPX: {error}") from None
+    return points
+
+
+def read_gpx(path: Path, content: bytes, spec: RouteFile, notes: list[str]) -> RouteDrafts:
+    every = _parse(path, content)
+    present = [tag for tag in _TAGS if any(point.tag == tag for point in every)]
+    if not present:
+        raise InputError(f"{path}: has no points; expected GPX with a track, a route or waypoints")
+    tag, *unused = present
+    if unused:
+        notes.append(f"{path.name}: follows its <{tag}> points, and leaves out <{'> and <'.join(unused)}>")
     source = "" if spec.source is None else str(spec.source)
-    every = [(run, name, point) for run, (name, points) in enumerate(runs) for point in points]
-    numbers = [number for number, (_, name, _) in enumerate(every) if source in ("", name)]
-    if not numbers:
-        hint = suggest(source, dict.fromkeys(name for name, _ in runs if name))
+    named = [(point.track.get("name", "").strip(), point) for point in every if point.tag == tag]
+    if not (points := [point for name, point in named if source in ("", name)]):
+        hint = suggest(source, dict.fromkeys(name for name, _ in named if name))
         raise InputError(f"{path}: source is {quote(source)}, which names no track with points; {hint}")
-    points = [every[number][2] for number in numbers]
 
     def where(sample: int) -> str:
-        tags = (
-            found for found in re.finditer(rf"(?s)<!--.*?-->|<(\w+:)?{tag}\b", text) if found[0][1] != "!"
-        )
-        offset = next(islice(tags, numbers[sample], None)).start()
-        line = text.count("\n", 0, offset) + 1
-        return f"{path}, line {line}"
+        return f"{path}, line {points[sample].line}"
 
-    position = np.array([(point.longitude, point.latitude, point.elevation or 0) for point in points], float)
-    on_earth = (abs(position) <= [360, 90, MAX_COORDINATE_M]).all(axis=1)
+    cells = {
+        key: to_cells(point.values.get(key) for point in points) for key in ("lon", "lat", "ele", "time")
+    }
+    position = np.column_stack([parse_numbers(cells[key], ".") for key in ("lon", "lat", "ele")])
+    on_earth = (abs(position[:, :2]) <= [360, 90]).all(axis=1) & ~(abs(position[:, 2]) > MAX_COORDINATE_M)
     if not on_earth.all():
         raise InputError(
             f"{where(int(on_earth.argmin()))}: expected lat from -90 to 90, lon in degrees and a finite ele"
         )
-    _fill_elevations(path, position, np.array([point.elevation is not None for point in points]), notes)
-
-    cuts = np.diff([every[number][0] for number in numbers]) != 0
-    time_s = _read_times(points, cuts, where, spec) if tag == "trkpt" else None
-    if tag == "trkpt":  # the points of a route may well be far apart
-        cuts |= _gaps_and_jumps(position, time_s)
+    cuts, time_s = np.diff([point.run for point in points]) != 0, None
+    if cells["time"].any():
+        time_s = _checked(next(date_readings(cells["time"])), cuts, tag, where, spec)
+    if time_s is not None and tag == "trkpt" and not spec.verbatim and len(steps := np.diff(time_s)):
+        # The lower median, so that of two steps the long one does not set the standard.
+        usual_s = np.quantile(steps[steps > 0], 0.5, method="lower") if (steps > 0).any() else np.inf
+        cuts |= steps > max(_GAP_S, _GAP_TIMES_USUAL * usual_s)
     if cuts.any():
         notes.append(
-            f"{path.name}: each break, gap or jump is a teleport that takes no time ({cuts.sum():,} in all); "
-            f"the first ends at {where(int(cuts.argmax()) + 1).rpartition(', ')[2]}"
+            f"{path.name}: each break or gap is a teleport that takes no time ({cuts.sum():,} in all); "
+            f"the first ends at line {points[cuts.argmax() + 1].line}"
         )
-    return {source: RouteDraft(position, where, time_s, geographic=True, above_sea=True, cuts=cuts)}
-
-
-def _runs(path: Path, text: str, notes: list[str]) -> tuple[str, list[tuple[str | None, list[Any]]]]:
-    """The tag of the points that are followed, and each unbroken run of them with its track's name."""
-    import gpxpy
-    import gpxpy.gpx
-
-    try:
-        gpx = gpxpy.parse(text)
-    except (gpxpy.gpx.GPXException, ValueError) as error:
-        raise InputError(f"{path}: expected GPX: {error}") from None
-    by_tag: dict[str, list[tuple[str | None, list[Any]]]] = {
-        "trkpt": [(track.name, segment.points) for track in gpx.tracks for segment in track.segments],
-        "rtept": [(route.name, route.points) for route in gpx.routes],
-        "wpt": [(None, gpx.waypoints)],
+    return {
+        source: RouteDraft(
+            position, where, time_s, geographic=True, above_sea=True, is_planned=tag != "trkpt", cuts=cuts
+        )
     }
-    present = [tag for tag, runs in by_tag.items() if any(points for _, points in runs)]
-    if not present:
-        raise InputError(f"{path}: has no points; expected a track, a route or waypoints")
-    tag, *unused = present
-    if unused:
-        notes.append(f"{path.name}: follows its <{tag}> points, and leaves out <{'> and <'.join(unused)}>")
-    return tag, by_tag[tag]
 
 
-def _read_times(
-    points: list[Any], cuts: NDArray[np.bool_], where: Callable[[int], str], spec: RouteFile
+def _checked(
+    time_s: NDArray[np.float64],
+    cuts: NDArray[np.bool_],
+    tag: str,
+    where: Callable[[int], str],
+    spec: RouteFile,
 ) -> NDArray[np.float64] | None:
-    """Seconds from the first point; None with no times, or with faulty ones and a speed to go by."""
-    moments = [point.time and point.time.replace(tzinfo=point.time.tzinfo or UTC) for point in points]
-    if not any(moments):
-        return None
-    if None in moments:
+    """None if they are faulty and there is a speed to go by, or are only when each waypoint was made."""
+    steps = np.diff(time_s)
+    if tag != "trkpt":
+        return time_s if tag == "rtept" and spec.speed_m_s is None and (steps[~cuts] > 0).all() else None
+    if np.isnan(time_s).any():
         sample, fault = (
-            moments.index(None),
+            np.isnan(time_s).argmax(),
             "expected a time such as 2024-02-01T13:45:00Z, as other points have",
         )
+    elif ((steps < 0) & ~cuts).any():
+        sample, fault = (
+            ((steps < 0) & ~cuts).argmax() + 1,
+            "time runs backwards; expected it never to fall in a segment",
+        )
     else:
-        time_s = np.array([(moment - moments[0]).total_seconds() for moment in moments])
-        falls = (np.diff(time_s) < 0) & ~cuts
-        if not falls.any():
-            return time_s
-        sample, fault = int(falls.argmax()) + 1, "time runs backwards; expected it never to fall in a segment"
+        return time_s
     if spec.speed_m_s is None:
-        raise InputError(f"{where(sample)}: {fault}. Set speed_m_s to go without the file's times")
+        raise Doubt(
+            f"{where(int(sample))}: {fault}", Choice("speed_m_s", 10, "that will do in place of its times")
+        )
     return None
-
-
-def _fill_elevations(
-    path: Path, position: NDArray[np.float64], given: NDArray[np.bool_], notes: list[str]
-) -> None:
-    if given.any() and not given.all():
-        position[:, 2] = np.interp(np.arange(len(given)), np.flatnonzero(given), position[given, 2])
-        notes.append(f"{path.name}: {(~given).sum():,} points have no elevation; interpolated")
-
-
-def _unusual(values: NDArray[np.float64], usual: NDArray[np.bool_], floor: float) -> NDArray[np.bool_]:
-    # The lower median, so that of two steps the long one does not set the standard.
-    typical = np.quantile(values[usual], 0.5, method="lower") if usual.any() else np.inf
-    return np.asarray(values > max(floor, _UNUSUAL * typical))
-
-
-def _gaps_and_jumps(degrees: NDArray[np.float64], time_s: NDArray[np.float64] | None) -> NDArray[np.bool_]:
-    metres = np.linalg.norm(np.diff(to_metres(degrees, frame_around(degrees))[:, :2], axis=0), axis=1)
-    if time_s is None:
-        return _unusual(metres, metres > 0, _JUMP_FLOOR_M)
-    seconds = np.diff(time_s)
-    moving = (seconds > 0) & (metres > 0)
-    speeds = np.divide(metres, seconds, out=np.zeros_like(metres), where=moving)
-    return _unusual(seconds, moving, _GAP_FLOOR_S) | _unusual(speeds, moving, _JUMP_FLOOR_M_S)

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from wayfar.errors import InputError, suggest
-from wayfar.readers.text import quote
+from wayfar.errors import Choice, Doubt, InputError, suggest
+from wayfar.readers.text import quote, some
 
 # Fractions, so that 35 cm is 35 / 100 and not the slightly different 35 * 0.01.
 Units = Mapping[str, Fraction]
@@ -20,15 +20,18 @@ LENGTH: Units = {
     **dict.fromkeys(("ft", "feet"), Fraction(3048, 10000)),
 }
 TIME: Units = {
-    **dict.fromkeys(("s", "sec", "seconds", "utc"), Fraction(1)),
-    "ms": Fraction(1, 10**3),
-    "us": Fraction(1, 10**6),
-    "ns": Fraction(1, 10**9),
+    **dict.fromkeys(("s", "sec", "secs", "seconds", "utc"), Fraction(1)),
+    **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), Fraction(1, 10**3)),
+    **dict.fromkeys(("us", "usec", "micros", "microseconds"), Fraction(1, 10**6)),
+    **dict.fromkeys(("ns", "nsec", "nanos", "nanoseconds"), Fraction(1, 10**9)),
     "min": Fraction(60),
     "h": Fraction(3600),
     "d": Fraction(86400),
 }
-ANGLE: Units = {**dict.fromkeys(("deg", "degrees", "°"), Fraction(1)), "rad": Fraction(180 / math.pi)}
+ANGLE: Units = {
+    **dict.fromkeys(("deg", "degrees", "°"), Fraction(1)),
+    **dict.fromkeys(("rad", "radians"), Fraction(180 / math.pi)),
+}
 DATA: Units = {
     **dict.fromkeys(("b", "bytes"), Fraction(1)),
     **{f"{prefix}b": Fraction(1000**power) for power, prefix in enumerate("kmg", 1)},
@@ -37,6 +40,9 @@ DATA: Units = {
 
 _BRACKETED = re.compile(r"(.+)[(\[]([^()\[\]]*)[)\]]")
 _SUFFIXED = re.compile(r"(.+)[\s_/-](\w+)")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][A-Za-z]*$)")  # before the last word of timeMs
+Names = Mapping[str, str | int]  # the scenario's `columns`
+Layouts = Sequence[Sequence[str]]  # the sets of fields of which a table must have one
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,7 @@ class Field:
     units: Units = field(default_factory=dict)
     aliases: tuple[str, ...] = ()  # other headers that mean it, best first
     is_text: bool = False
+    is_whole: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,7 +65,10 @@ class Column:
 POSITION_FIELDS = {
     **{
         axis: Field(
-            LENGTH, tuple(word + axis for word in ("center", "centre", "position", "pos", "location"))
+            LENGTH,
+            tuple(
+                word + axis for word in ("center", "centre", "position", "pos", "location", "loc", "world")
+            ),
         )
         for axis in "xyz"
     },
@@ -72,64 +82,102 @@ def squash(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def check_column_keys(path: object, columns: Mapping[str, str], fields: Mapping[str, Field]) -> None:
-    for name in columns:
-        if name not in fields:
-            raise InputError(f"{path}: columns.{name} is not a column that is read; {suggest(name, fields)}")
-
-
 def find_columns(
-    headers: Sequence[str], fields: Mapping[str, Field], columns: Mapping[str, str]
+    headers: Sequence[str], fields: Mapping[str, Field], columns: Names
 ) -> dict[str, list[Column]]:
     """For each field that is present, the columns that name it equally well."""
-    whole = [squash(header) for header in headers]
-    taken = {squash(header) for header in columns.values() if header}
-    found = {}
-    for name, wanted in fields.items():
-        if columns.get(name) == "":
-            continue
+    spellings = [_spellings(header) for header in headers]
+    found: dict[str, list[Column]] = {}
+    # What the scenario names is found first, and is then no other field.
+    for name in sorted(fields, key=lambda name: name not in columns):
+        wanted, named = fields[name], columns.get(name)
+        taken = {column.index for key in columns if not named for column in found.get(key, [])}
         split = [_split_unit(header, wanted.units) for header in headers]
-        for key in map(squash, [columns[name]] if name in columns else [name, *wanted.aliases]):
+        if isinstance(named, int):
+            found |= (
+                {name: [Column(named - 1, headers[named - 1].strip(), split[named - 1][1])]}
+                if named <= len(headers)
+                else {}
+            )
+            continue
+        for key in map(squash, [name, *wanted.aliases] if named is None else filter(None, [named])):
             matches = [
                 Column(index, headers[index].strip(), unit)
                 for index, (stem, unit) in enumerate(split)
-                if key in (whole[index], stem) and (name in columns or not {whole[index], stem} & taken)
+                if (key == stem or key in spellings[index]) and index not in taken
             ]
             if matches:
-                exact = [match for match in matches if match.header == columns.get(name)]
-                found[name] = exact or matches
+                found[name] = [match for match in matches if match.header == named] or matches
                 break
     return found
 
 
+def _spellings(header: str) -> set[str]:
+    """A nested name also goes by its end: transform.position.x as position.x, and box.minX as minX."""
+    parts = header.split(".")
+    ends = [parts, parts[-2:], parts[-1:] if re.fullmatch("(min|max)[xyz]", squash(parts[-1])) else parts]
+    return {squash("".join(end)) for end in ends}
+
+
+def has_layout(found: Mapping[str, object], layouts: Layouts) -> bool:
+    return any(all(name in found for name in layout) for layout in layouts)
+
+
+def require_layout(
+    where: str, headers: Sequence[str], found: Mapping[str, object], layouts: Layouts, can_map: bool = True
+) -> None:
+    if not has_layout(found, layouts):
+        lacking = min(([name for name in layout if name not in found] for layout in layouts), key=len)
+        remedy = (
+            f'give the file\'s own names as columns = {{ {lacking[0]} = "..." }}'
+            if can_map
+            else "rename them"
+        )
+        raise InputError(
+            f"{where}: expected the columns "
+            f"{' or '.join(','.join(layout) for layout in layouts[:3])}, but found "
+            f"{some([quote(header.strip()) for header in headers], 15) or 'none'}; {remedy}"
+        )
+
+
 def choose_columns(
-    where: str, headers: Sequence[str], fields: Mapping[str, Field], columns: Mapping[str, str]
+    where: str, headers: Sequence[str], fields: Mapping[str, Field], columns: Names
 ) -> dict[str, Column]:
     """The one column of each field that is present."""
+    for name in columns:
+        if name not in fields:
+            raise InputError(f"{where}: columns.{name} is not a column that is read; {suggest(name, fields)}")
     found = find_columns(headers, fields, columns)
     for name, header in columns.items():
         if header and name not in found:
-            hint = suggest(header, [known.strip() for known in headers])
-            raise InputError(f"{where}: columns.{name} names {quote(header)}, which is not there; {hint}")
+            known = [known.strip() for known in headers]
+            hint = suggest(header, known) if isinstance(header, str) else f"there are {len(known)} columns"
+            raise InputError(
+                f"{where}: columns.{name} names {quote(str(header))}, which is not there; {hint}"
+            )
     for name, (first, *others) in found.items():
         if others:
-            raise InputError(
-                f"{where}: both {quote(first.header)} and {quote(others[0].header)} could be {name}; "
-                f"rename one, or choose with columns.{name}"
+            raise Doubt(
+                f"{where}: both {quote(first.header)} and {quote(others[0].header)} could be {name}",
+                Choice(f"columns.{name}", first.index + 1, "it is the first"),
+                Choice(f"columns.{name}", others[0].index + 1, "it is the second"),
             )
         units = fields[name].units
         if units and first.unit and first.unit not in units and name not in columns:
-            raise InputError(
+            raise Doubt(
                 f"{where}: {quote(first.header)} is taken for {name}, whose unit is one of "
-                f"{', '.join(units)}; say in `columns` what it holds"
+                f"{', '.join(units)}",
+                Choice(f"columns.{name}", "", "it is something else"),
             )
     return {name: matches[0] for name, matches in found.items()}
 
 
 def _split_unit(header: str, units: Units) -> tuple[str, str | None]:
-    header = header.strip().casefold().replace("\N{GREEK SMALL LETTER MU}", "u")
+    header = _HUMP.sub("_", header.strip()).casefold().replace("\N{GREEK SMALL LETTER MU}", "u")
     if match := _BRACKETED.fullmatch(header):
         return squash(match[1]), match[2].strip()
     if (match := _SUFFIXED.fullmatch(header)) and match[2] in units:
         return squash(match[1]), match[2]
+    if match := re.fullmatch("(time|timestamp)(ms|us|ns)", header):
+        return match[1], match[2]
     return squash(header), None

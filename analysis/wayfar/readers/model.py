@@ -1,6 +1,7 @@
 """What every reader returns, whatever the file's format."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +45,16 @@ class LoggedCell:
 
 
 @dataclass(frozen=True)
+class LogFacts:
+    """What an engine's log says of how the world streams."""
+
+    grids: dict[str, LoggedGrid]
+    cells: dict[int, LoggedCell]  # by row
+    is_hash_set: bool  # as from Unreal 5.4, and not a spatial hash
+    states_hash: bool  # or else that is judged by the log's age
+
+
+@dataclass(frozen=True)
 class ObjectTable:
     """A world's objects. A column that the file lacks is None."""
 
@@ -65,8 +76,10 @@ class ObjectTable:
     assumed_bytes: int = 0  # the part of the total that no file gave
     lacking: dict[str, int] = field(default_factory=dict)  # how many objects have no `bytes`, and no `size`
     frame: GeoFrame | None = None  # set if the file is in longitude and latitude
-    logged_grids: dict[str, LoggedGrid] = field(default_factory=dict)
-    logged_cells: dict[int, LoggedCell] = field(default_factory=dict)  # by row
+    log: LogFacts | None = None
+    # The keys on how to read the file that are in no doubt, each with its value, or None if the file states
+    # it.
+    settled: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -84,12 +97,5 @@ class RouteTable:
     pitch_deg: NDArray[np.float64] | None = None  # up is positive
     # What a profiler measured, one value per sample, by names that end in their unit.
     measured: dict[str, NDArray[np.float64]] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """All that a scenario's files hold, in one frame."""
-
-    objects: ObjectTable | None
-    routes: dict[str, RouteTable]  # by source name
-    notes: list[str] = field(default_factory=list)  # what was assumed or left out, for the user
+    on_ground: bool = False  # its heights are 0, and stand for the ground's
+    settled: dict[str, Any] = field(default_factory=dict)  # as ObjectTable's

@@ -1,32 +1,40 @@
-"""Objects from a table: boxes, or points with a size."""
+"""Objects from a table: boxes, points with a size, or tiles."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wayfar.errors import InputError
+from wayfar.errors import Choice, Doubt, InputError
 from wayfar.readers.axes import file_axes, ground_fields, is_geographic, read_degrees, read_points, upright
-from wayfar.readers.delimited import Layouts, read_sheet
 from wayfar.readers.drafts import ObjectDraft
 from wayfar.readers.geography import frame_of, to_metres
-from wayfar.readers.headers import DATA, LENGTH, POSITION_FIELDS, Field
+from wayfar.readers.headers import DATA, LENGTH, POSITION_FIELDS, Field, Layouts
 from wayfar.readers.sheet import Sheet
+from wayfar.readers.tables import read_placed_sheet
+from wayfar.readers.text import quote
+from wayfar.readers.tiles import TILE_FIELDS, shared_side_m, tile_boxes, weighed_files
 from wayfar.schema.base import MAX_BYTES, MAX_COORDINATE_M
 from wayfar.schema.inputs import MAX_COMPONENTS, ObjectFile
 
 _LABELS = ("name", "kind", "grid", "data_layer", "cluster", "asset")
 _COUNT_LIMITS = {"bytes": MAX_BYTES, "asset_bytes": MAX_BYTES, "components": MAX_COMPONENTS}
+_MEANINGFUL = (
+    r"size|extents?|radius|width|depth|length|height|scale|bounds|altitude|elevation|\w*bytes|memory|[km]b"
+    r"|layers?|h?lod|streaming|persistent"
+)
 
 ATTRIBUTE_FIELDS = {
     **dict.fromkeys((*_LABELS, "always_loaded"), Field(is_text=True)),
     "hlod": Field(aliases=("hlod_relevant",), is_text=True),
-    "bytes": Field(DATA, ("size_bytes",)),
-    "asset_bytes": Field(DATA),
-    "components": Field(),
+    "bytes": Field(DATA, ("size_bytes",), is_whole=True),
+    "asset_bytes": Field(DATA, is_whole=True),
+    "components": Field(is_whole=True),
     "visual_size": Field(LENGTH),
 }
-OBJECT_FIELDS = {
+_FIELDS = {
     **{
         f"{part}_{axis}": Field(LENGTH, (axis + part, f"bounds_{part}_{axis}"))
         for part in ("min", "max", "size")
@@ -35,51 +43,102 @@ OBJECT_FIELDS = {
     **POSITION_FIELDS,
     "size": Field(LENGTH),
     **ATTRIBUTE_FIELDS,
+    **TILE_FIELDS,
+    "t": Field(
+        aliases=("time", "timestamp", "time_s", "time_ms", "timestamp_ms", "frame", "tick"), is_text=True
+    ),
 }
+Boxes = tuple[NDArray[np.float64], NDArray[np.float64]]
 
 
-def object_layouts(spec: ObjectFile) -> Layouts:
+def _layouts(spec: ObjectFile) -> Layouts:
     return [
         ground_fields(spec, "min_", "max_"),
         ground_fields(spec),
         ["lon", "lat"],
         ground_fields(spec, "min_", "size_"),
         [*ground_fields(spec, "min_"), "size"],
+        ground_fields(spec, "tile_"),
     ]
 
 
-def read_object_table(path: Path, text: str, spec: ObjectFile) -> ObjectDraft:
-    return objects_from_sheet(read_sheet(path, text, OBJECT_FIELDS, object_layouts(spec), spec.columns), spec)
+def files_in_table(path: Path, content: Any, spec: ObjectFile) -> list[Path]:
+    return list(
+        dict.fromkeys(weighed_files(*read_placed_sheet(path, content, _FIELDS, _layouts, spec)).values())
+    )
 
 
-def objects_from_sheet(sheet: Sheet, spec: ObjectFile) -> ObjectDraft:
-    frame, sizeless = None, 0
+def read_object_table(path: Path, content: Any, stated: ObjectFile) -> ObjectDraft:
+    sheet, spec = read_placed_sheet(path, content, _FIELDS, _layouts, stated)
+    _refuse_a_route(sheet)
+    settled = {key: getattr(spec, key) for key in ("up", "unit") if getattr(spec, key)}
+    if sheet.states_unit(spec.unit):
+        settled.setdefault("unit", None)
+    draft = _read_places(sheet, spec)
+    if "-" in (spec.up or ""):
+        draft.low, draft.high = np.sort([upright(draft.low, spec), upright(draft.high, spec)], axis=0)
+    too_far = (np.maximum(-draft.low, draft.high) > MAX_COORDINATE_M).any(axis=1)
+    if too_far.any():
+        raise InputError(
+            f"{sheet.where(int(too_far.argmax()))}: expected a box within {MAX_COORDINATE_M:g} "
+            f"m of the origin"
+        )
+    draft.settled |= settled
+    sheet.note_unread(_MEANINGFUL)
+    with_attributes(draft, sheet, spec.unit)
+    for row, file in weighed_files(sheet, spec).items():
+        if "bytes" not in draft.numbers:
+            draft.numbers["bytes"] = np.full(sheet.count, np.nan)
+        draft.numbers["bytes"][row] = file.stat().st_size
+    return draft
+
+
+def _refuse_a_route(sheet: Sheet) -> None:
+    """A dump of things that move has many times, and few names or sizes."""
+    if "t" not in sheet or (times := len(sheet.labels("t").names)) < 3:
+        return
+    kinds = [len(set(sheet.texts(name))) for name in ("name", "size", "size_x", "bytes") if name in sheet]
+    if max(kinds, default=1) * times <= sheet.count * 1.5:
+        raise Doubt(
+            f"{sheet.path}: with its column {quote(sheet.columns['t'].header)}, this looks like a route, and "
+            "each row would become an object. Name it under [sources], or with --route",
+            Choice("columns.t", "", "it is a world all the same"),
+        )
+
+
+def _read_places(sheet: Sheet, spec: ObjectFile) -> ObjectDraft:
     if all(name in sheet for name in ground_fields(spec, "min_", "max_")):
-        low, high = _read_boxes(sheet, spec)
+        draft = ObjectDraft(*_read_boxes(sheet, spec))
+    elif not is_geographic(sheet, spec) and (boxes := tile_boxes(sheet, spec)):
+        return ObjectDraft(*boxes, settled={"unit": None})
     else:
-        size, sizeless = _read_sizes(sheet, spec)
-        if is_geographic(sheet, spec):
-            degrees = read_degrees(sheet, spec)
-            frame = frame_of(spec, degrees)
-            center = to_metres(degrees, frame)
-            low, high = center - size / 2, center + size / 2
-        elif all(name in sheet for name in ground_fields(spec)):
-            center = read_points(sheet, spec)
-            low, high = center - size / 2, center + size / 2
-        else:
-            low = read_points(sheet, spec, "min_")
-            high = low + size
-        too_far = (np.maximum(-low, high) > MAX_COORDINATE_M).any(axis=1)
-        if too_far.any():
-            where = sheet.where(int(too_far.argmax()))
-            raise InputError(f"{where}: expected a box within {MAX_COORDINATE_M:g} m of the origin")
-    if spec.up.startswith("-"):
-        low, high = upright(low, spec), upright(high, spec)
-        low, high = np.minimum(low, high), np.maximum(low, high)
-    return with_attributes(ObjectDraft(low, high, frame=frame, sizeless=sizeless), sheet, spec.unit)
+        draft = _read_sized_points(sheet, spec)
+    if spec.tile_size:
+        raise InputError(
+            f"{sheet.path}: its rows have their own boxes or degrees, so tile_size does not apply"
+        )
+    return draft
 
 
-def with_attributes(draft: ObjectDraft, sheet: Sheet, unit: str) -> ObjectDraft:
+def _read_sized_points(sheet: Sheet, spec: ObjectFile) -> ObjectDraft:
+    size, sizeless = _read_sizes(sheet, spec)
+    frame = None
+    if is_geographic(sheet, spec):
+        degrees = read_degrees(sheet, spec)
+        frame = frame_of(spec, degrees)
+        center = to_metres(degrees, frame)
+    elif all(name in sheet for name in ground_fields(spec)):
+        center = read_points(sheet, spec)
+    elif all(name in sheet for name in ground_fields(spec, "min_")):
+        low = read_points(sheet, spec, "min_")
+        return ObjectDraft(low, low + size, sizeless=sizeless)
+    else:  # the likes of cx are a centre where they do not count tiles
+        lengths = replace(sheet, fields={name: Field(LENGTH) for name in sheet.fields})
+        center = read_points(lengths, spec, "tile_")
+    return ObjectDraft(center - size / 2, center + size / 2, frame=frame, sizeless=sizeless)
+
+
+def with_attributes(draft: ObjectDraft, sheet: Sheet, unit: str | None) -> None:
     """Adds all that a sheet says of its objects but where they are."""
     draft.numbers = read_cost_numbers(sheet, unit)
     draft.labels = {name: sheet.labels(name) for name in _LABELS if name in sheet}
@@ -88,13 +147,11 @@ def with_attributes(draft: ObjectDraft, sheet: Sheet, unit: str) -> ObjectDraft:
     for name in ("kind", "grid", "data_layer"):
         if name in sheet:
             sheet.note_lookalikes(name, draft.labels[name])
-    sheet.note_mixed_units(unit)
     draft.notes += sheet.notes
     draft.unread = sheet.unread
-    return draft
 
 
-def read_cost_numbers(sheet: Sheet, unit: str) -> dict[str, NDArray[np.float64]]:
+def read_cost_numbers(sheet: Sheet, unit: str | None) -> dict[str, NDArray[np.float64]]:
     numbers = {name: sheet.counts(name, limit) for name, limit in _COUNT_LIMITS.items() if name in sheet}
     if "visual_size" in sheet:
         numbers["visual_size"] = sheet.sizes("visual_size", unit)
@@ -115,7 +172,7 @@ def _check_assets(sheet: Sheet, sizes: NDArray[np.float64]) -> None:
     sheet.require(agrees, "asset_bytes", "the size that an earlier row gives this asset")
 
 
-def _read_boxes(sheet: Sheet, spec: ObjectFile) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _read_boxes(sheet: Sheet, spec: ObjectFile) -> Boxes:
     up = file_axes(spec)[2]
     if (f"min_{up}" in sheet) != (f"max_{up}" in sheet):
         raise InputError(f"{sheet.path}: expected both min_{up} and max_{up}, or neither")
@@ -129,6 +186,8 @@ def _read_sizes(sheet: Sheet, spec: ObjectFile) -> tuple[NDArray[np.float64], in
     """With how many of them are assumed."""
     size = np.column_stack([sheet.sizes(f"size_{axis}", spec.unit) for axis in file_axes(spec)])
     size = np.where(np.isnan(size), sheet.sizes("size", spec.unit)[:, None], size)
+    if side_m := shared_side_m(sheet, spec):
+        size = np.where(np.isnan(size), [side_m, side_m, spec.default_size_m], size)
     if lacking := int(np.isnan(size).any(axis=1).sum()):
         sheet.notes.append(
             f"{sheet.path.name}: {lacking:,} of {sheet.count:,} objects lack a size; "

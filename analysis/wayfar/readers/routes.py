@@ -1,5 +1,6 @@
-"""From the sources in route files to the scenario's: chosen, put in the world's frame, and timed."""
+"""From the sources in route files to the scenario's: chosen, cleaned, put in the world's frame, and timed."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,16 +8,18 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from wayfar.errors import InputError, suggest
+from wayfar.errors import Choice, Doubt, InputError, suggest
+from wayfar.readers.cleaning import cleaned
 from wayfar.readers.drafts import RouteDraft, RouteDrafts
-from wayfar.readers.formats import read_route_drafts
+from wayfar.readers.formats import is_gpx, read_route_drafts
 from wayfar.readers.geography import frame_around, to_metres
 from wayfar.readers.model import ObjectTable, RouteTable
-from wayfar.readers.text import quote, some, within_memory
+from wayfar.readers.text import quote, reading, some
 from wayfar.schema.base import MAX_DURATION_S, MAX_SOURCES
 from wayfar.schema.inputs import RouteFile
 
 DEFAULT_SPEED_M_S = 10.0
+_MOST_NOTES = 4  # on the samples of one file's many sources
 
 
 @dataclass(eq=False)
@@ -34,35 +37,44 @@ def read_routes(
     chosen: dict[str, _Chosen] = {}
     # Many sources may share a file, which is then read once. Those that play it alike share their table too.
     files: dict[str, RouteDrafts] = {}
-    played: dict[tuple[int, float | None], _Chosen] = {}
+    played: dict[int, _Chosen] = {}
     for name, spec in routes.items():
-        path = Path(str(spec.file))
-        reading = repr(spec.model_dump(include=RouteFile.model_fields.keys() - _choosing_keys(path)))
-        if reading not in files:
-            with within_memory(f"sources.{name}.file", path):
-                files[reading] = read_route_drafts(path, spec, notes)
-        for source, draft in _choose(path, name, spec, files[reading], routes, notes).items():
-            if source != name and source in routes:
-                raise InputError(f"{path}: its source {source} has the name of another; rename that one")
-            chosen[source] = played.setdefault((id(draft), spec.speed_m_s), _Chosen(path, spec, draft))
-        if len(chosen) > MAX_SOURCES:
-            raise InputError(
-                f"{path}: its sources make {len(chosen):,} in all; expected at most {MAX_SOURCES:,}. "
-                f"Pick one with sources.{name}.source"
+        with reading(path := Path(str(spec.file)), key := f"sources.{name}"):
+            # A table is read whole, and `source` then picks from it.
+            how = repr(
+                spec.model_dump(
+                    include=RouteFile.model_fields.keys() - (set() if is_gpx(path) else {"source"})
+                )
+            )
+            if how not in files:
+                files[how] = read_route_drafts(path, spec, key, notes)
+            drafts, mended = _choose(path, name, spec, files[how], routes, notes), list[str]()
+            if len(chosen) + len(drafts) > MAX_SOURCES:
+                raise Doubt(
+                    f"{path}: its sources make {len(chosen) + len(drafts):,} in all; expected "
+                    f"at most {MAX_SOURCES:,}",
+                    Choice("source", next(iter(files[how])), "the first will do"),
+                )
+            for source, draft in drafts.items():
+                if source != name and source in routes:
+                    raise InputError(f"{path}: its source {source} has the name of another; rename that one")
+                if id(draft) not in played:
+                    played[id(draft)] = _Chosen(path, spec, cleaned(draft, spec.verbatim, mended))
+                chosen[source] = played[id(draft)]
+            mended = [*dict.fromkeys(mended)]
+            notes += mended[:_MOST_NOTES]
+            notes += [f"{path.name}: and {len(mended) - _MOST_NOTES:,} more notes like those"] * (
+                len(mended) > _MOST_NOTES
             )
     _project([*played.values()], objects, notes)
 
     # Sources from one file share its clock, so that they stay in step.
-    times = {one: _times(one, notes) for one in played.values()}
-    starts: dict[Path, float] = {}
-    for one, time_s in times.items():
-        starts[one.path] = min(starts.get(one.path, np.inf), time_s[0])
-    tables = {one: _table(one.draft, time_s - starts[one.path]) for one, time_s in times.items()}
+    sharing, starts = Counter(one.path for one in played.values()), dict[Path, float]()
+    for one in played.values():
+        _time(one, sharing[one.path] > 1, notes)
+        starts[one.path] = min(starts.get(one.path, np.inf), _times_of(one)[0])
+    tables = {one: _table(one, _times_of(one) - starts[one.path], objects, notes) for one in played.values()}
     return {name: tables[one] for name, one in chosen.items()}, list(dict.fromkeys(notes))
-
-
-def _choosing_keys(path: Path) -> set[str]:
-    return set() if path.suffix.lower() in (".gpx", ".xml") else {"source"}
 
 
 def _choose(
@@ -106,9 +118,6 @@ def _project(chosen: list[_Chosen], objects: ObjectTable | None, notes: list[str
     if not geographic:
         return
     frame = objects.frame if objects else None
-    world_has_elevations = (
-        objects is not None and frame is not None and bool(np.median(objects.low[:, 2]) > 0)
-    )
     if frame is None:
         frame = frame_around(np.concatenate([one.draft.position for one in geographic]))
         if objects:
@@ -117,51 +126,72 @@ def _project(chosen: list[_Chosen], objects: ObjectTable | None, notes: list[str
                 "so the route's middle is put at x = 0, y = 0"
             )
     for one in geographic:
-        position = to_metres(one.draft.position, frame)
-        if one.draft.above_sea and not world_has_elevations and (lowest := position[:, 2].min()):
-            position[:, 2] -= lowest
-            notes.append(f"{one.path.name}: its lowest elevation, {lowest:g} m, is taken for the ground")
-        one.draft = replace(one.draft, position=position)
+        one.draft = replace(one.draft, position=to_metres(one.draft.position, frame))
 
 
-def _times(one: _Chosen, notes: list[str]) -> NDArray[np.float64]:
+def _times_of(one: _Chosen) -> NDArray[np.float64]:
+    assert one.draft.time_s is not None
+    return one.draft.time_s
+
+
+def _time(one: _Chosen, keeps_clock: bool, notes: list[str]) -> None:
+    """Gives a draft its times. A cut takes none, unless other sources share the clock: then it ends a
+    halt."""
     draft, speed = one.draft, one.spec.speed_m_s
+    cuts = np.zeros(len(draft.position) - 1, np.bool_) if draft.cuts is None else draft.cuts
     if draft.time_s is None:
         if speed is None:
             notes.append(f"{one.path.name}: has no times; assumed {DEFAULT_SPEED_M_S:g} m/s (speed_m_s)")
+        moves = np.diff(draft.position[:, : 2 if draft.above_sea else 3], axis=0)
         with np.errstate(over="ignore"):
-            steps = np.linalg.norm(np.diff(draft.position, axis=0), axis=1) / (speed or DEFAULT_SPEED_M_S)
+            steps = np.linalg.norm(np.nan_to_num(moves), axis=1) / (speed or DEFAULT_SPEED_M_S)
     else:
         if speed is not None:
             notes.append(f"{one.path.name}: has times of its own, so speed_m_s is not used")
+        if not cuts.any():
+            return  # adding the steps up again would change the last bits
         steps = np.diff(draft.time_s)
-    if draft.cuts is not None:
-        steps[draft.cuts] = 0
-    if (steps < 0).any():
-        step = int(np.argmax(steps < 0))
-        raise InputError(
-            f"{draft.where(step + 1)}: time runs backwards by {-steps[step]:g} s; expected it never to fall. "
-            "If a table holds several sources, name their column with columns.source"
-        )
-    if draft.time_s is not None and draft.cuts is None:
-        return draft.time_s  # adding the steps up again would change the last bits
-    return np.concatenate([[0.0], np.cumsum(steps)])
+        if keeps_clock and (steps >= 0).all():
+            (before,) = np.nonzero(cuts)
+            time_s = np.insert(draft.time_s, before + 1, draft.time_s[before + 1])
+            one.draft = replace(
+                draft.taking(np.insert(np.arange(len(cuts) + 1), before + 1, before)), time_s=time_s
+            )
+            return
+    one.draft = replace(draft, time_s=np.append(0.0, np.cumsum(np.where(cuts, 0, steps))))
 
 
-def _table(draft: RouteDraft, time_s: NDArray[np.float64]) -> RouteTable:
-    if time_s[-1] > MAX_DURATION_S:
-        sample = int(np.argmax(time_s > MAX_DURATION_S))
+def _heights(one: _Chosen, objects: ObjectTable | None, notes: list[str]) -> NDArray[np.float64] | None:
+    """None if it keeps to the ground."""
+    heights, how = one.draft.position[:, 2], one.spec.heights
+    if np.isnan(heights).all():
+        return np.zeros(len(heights)) if how == "given" else None
+    world_has_elevations = objects and objects.frame and np.median(objects.low[:, 2]) > 0
+    if not how and one.draft.above_sea and not world_has_elevations:
+        if heights.any():
+            notes.append(
+                f"{one.path.name}: the world has no elevations, so the route keeps to the "
+                f"ground; for a flight, "
+                'set heights = "from_lowest"'
+            )
+        return None
+    return None if how == "ground" else heights - heights.min() * (how == "from_lowest")
+
+
+def _table(
+    one: _Chosen, time_s: NDArray[np.float64], objects: ObjectTable | None, notes: list[str]
+) -> RouteTable:
+    draft, heights = one.draft, _heights(one, objects, notes)
+    if not time_s[-1] <= MAX_DURATION_S:
+        sample = int(np.argmin(time_s <= MAX_DURATION_S))
         raise InputError(
             f"{draft.where(sample)}: this is {time_s[sample]:g} s into the route; expected at most "
             f"{MAX_DURATION_S:g} s. Check time_unit, or speed_m_s"
         )
-    rows = np.arange(len(time_s))
+    position = np.column_stack([draft.position[:, :2], np.zeros(len(time_s)) if heights is None else heights])
+    draft = replace(draft, position=position)
     if time_s[0] > 0:  # it waits at its first sample
-        rows, time_s = np.insert(rows, 0, 0), np.insert(time_s, 0, 0.0)
+        draft, time_s = draft.taking(np.append(0, np.arange(len(time_s)))), np.append(0.0, time_s)
     return RouteTable(
-        time_s,
-        draft.position[rows],
-        None if draft.yaw_deg is None else draft.yaw_deg[rows],
-        None if draft.pitch_deg is None else draft.pitch_deg[rows],
-        {name: values[rows] for name, values in draft.measured.items()},
+        time_s, draft.position, draft.yaw_deg, draft.pitch_deg, draft.measured, heights is None, draft.settled
     )

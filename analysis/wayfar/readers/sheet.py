@@ -1,40 +1,48 @@
-"""Columns of text from any format, turned into checked values."""
+"""Columns from any format, turned into checked values."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+import pandas as pd
 from numpy.typing import NDArray
 
-from wayfar.errors import InputError
+from wayfar.errors import Choice, Doubt, InputError
 from wayfar.readers.headers import LENGTH, Column, Field, squash
 from wayfar.readers.model import Labels
-from wayfar.readers.numerals import parse_numbers
+from wayfar.readers.numerals import decimal_mark, parse_numbers, reads_either_way
 from wayfar.readers.text import quote, some
 from wayfar.schema.base import MAX_COORDINATE_M
 
 _TOTALS = ("total", "totals", "grandtotal", "sum")
 _TRUE = ("1", "1.0", "true", "yes", "y")
 _FALSE = ("0", "0.0", "false", "no", "n")
+_NOTHING = ("nan", "-nan", "na", "n/a", "null", "none")
+Cells = NDArray[Any]  # doubles, with NaN for an empty cell; or trimmed text, with None
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """The fields that a file has. Each is a column of trimmed text, null where a cell is empty."""
+    """The fields that a file has. Each is a column of cells."""
 
     path: Path
     count: int
     fields: Mapping[str, Field]
     columns: dict[str, Column]
-    cells: dict[str, pa.Array]
+    cells: dict[str, Cells]
     place: Callable[[int], str]  # a row's place in the file, such as "line 7"; may be slow
     decimal_mark: str = "."
     notes: list[str] = field(default_factory=list)
     headers: list[str] = field(default_factory=list)  # all of the file's
+    as_written: Callable[[str], Cells] | None = (
+        None  # a column that was parsed as doubles, as text; may be slow
+    )
+    beside: dict[str, Any] = field(default_factory=dict)  # in JSON, the values outside the list
+    is_json: bool = False
 
     def __contains__(self, name: str) -> bool:
         return name in self.cells
@@ -43,36 +51,70 @@ class Sheet:
         return f"{self.path}, {self.place(row)}"
 
     @property
+    def _unread_headers(self) -> list[str]:
+        read = {column.index for column in self.columns.values()}
+        return [name.strip() for index, name in enumerate(self.headers) if name.strip() and index not in read]
+
+    @property
     def unread(self) -> str:
         """The end of a note on something that the file lacks, which may be there under another name."""
-        read = {column.index for column in self.columns.values()}
-        rest = [
-            quote(name.strip())
-            for index, name in enumerate(self.headers)
-            if name.strip() and index not in read
-        ]
+        rest = [*map(quote, self._unread_headers)]
         return f". `columns` can name what is not read: {some(rest, 8)}" if rest else ""
 
-    def note_mixed_units(self, unit: str) -> None:
-        """A unit in one header might be meant for the other lengths too."""
-        lengths = [column for name, column in self.columns.items() if self.fields[name].units is LENGTH]
-        stated = [column for column in lengths if LENGTH.get(column.unit or unit) != LENGTH[unit]]
-        if stated and (bare := [quote(column.header) for column in lengths if not column.unit]):
+    def note_unread(self, meaningful: str) -> None:
+        """`meaningful` is a pattern for the words of a header, in lower case and one space apart."""
+        words = {
+            name: re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower() for name in self._unread_headers
+        }
+        if named := [quote(name) for name, text in words.items() if re.search(rf"\b({meaningful})\b", text)]:
             self.notes.append(
-                f"warning: {self.path.name}: {quote(stated[0].header)} states a unit, but {some(bare)} "
-                f"none; assumed {unit} there (unit)"
+                f"{self.path.name}: not read, though they may matter: {some(named, 8)} (columns)"
             )
+
+    def states_unit(self, unit: str | None) -> bool:
+        """Whether the scenario's `unit`, or the headers, give that of every length."""
+        lengths = [column for name, column in self.columns.items() if self.fields[name].units is LENGTH]
+        bare = [quote(column.header) for column in lengths if not column.unit]
+        for column in lengths if bare and not unit else ():
+            if LENGTH.get(column.unit or "", 1) != 1:
+                same = next(name for name, size in LENGTH.items() if size == LENGTH[str(column.unit)])
+                raise Doubt(
+                    f"{self.path}: {quote(column.header)} states a unit, but {some(bare)} none",
+                    Choice("unit", same, "it is meant for them too"),
+                    Choice("unit", "m", "they are in metres"),
+                )
+        if (
+            unit
+            and not bare
+            and lengths
+            and LENGTH[unit] not in {LENGTH.get(str(one.unit)) for one in lengths}
+        ):
+            raise InputError(
+                f"{self.path}: {quote(lengths[0].header)} has a unit, but the scenario says {unit}; "
+                "leave out `unit`"
+            )
+        return bool(unit) or not bare or any(column.unit for column in lengths)
+
+    def texts(self, name: str) -> Cells:
+        cells = self.cells[name]
+        if cells.dtype == object:
+            return cells
+        return (
+            self.as_written(name)
+            if self.as_written
+            else to_cells(None if np.isnan(cell) else f"{cell:.15g}" for cell in cells)
+        )
 
     def require(self, good: NDArray[np.bool_], name: str, expected: str) -> None:
         """Refuses the first row that is not good."""
         if good.all():
             return
         row = int(np.argmin(good))
-        cell = self.cells[name][row].as_py()
+        cell = self.texts(name)[row]
         found = "empty" if cell is None else quote(cell)
         raise InputError(f"{self.where(row)}: {self.columns[name].header} is {found}; expected {expected}")
 
-    def refuse_totals(self, last_row: list[str]) -> None:
+    def refuse_totals(self, last_row: Iterable[str]) -> None:
         """The word alone proves nothing, since an object may be called Total; a column must add up too."""
         if self.count <= 2 or not any(squash(cell) in _TOTALS for cell in last_row):
             return
@@ -84,35 +126,32 @@ class Sheet:
                 raise InputError(f"{self.where(self.count - 1)}: this is a row of totals; expected only data")
 
     def empty(self, name: str) -> NDArray[np.bool_]:
-        return np.asarray(self.cells[name].is_null(), dtype=np.bool_)
+        return np.asarray(pd.isna(self.cells[name]))
 
     def scale(self, name: str, unit: str | None = None) -> Fraction:
         """The size of a column's unit: its header's, or else `unit`, which a scenario's key gives."""
         units, column = self.fields[name].units, self.columns[name]
-        by_key = units[unit] if unit else Fraction(1)
-        by_header = units.get(column.unit or "", by_key)
-        if by_key not in (1, by_header):
-            raise InputError(
-                f"{self.path}: the header {quote(column.header)} has a unit, but the scenario says {unit}"
-            )
-        return by_header
+        return units.get(column.unit or "", units[unit] if unit else Fraction(1))
 
     def raw_numbers(self, name: str, *, optional: bool = False) -> NDArray[np.float64]:
         """Finite numbers in the file's unit; NaN for the empty cells of an optional column."""
         values = parse_numbers(self.cells[name], self.decimal_mark)
         expected = "a finite number" + (" with a decimal comma" if self.decimal_mark == "," else "")
-        self.require(np.isfinite(values) | (optional & self.empty(name)), name, expected)
+        good = np.isfinite(values)
+        if optional and not good.all():
+            good[~good] = [pd.isna(cell) or str(cell).lower() in _NOTHING for cell in self.cells[name][~good]]
+        self.require(good, name, expected)
         return values
 
     def numbers(self, name: str, unit: str | None = None, *, optional: bool = False) -> NDArray[np.float64]:
         return scaled(self.raw_numbers(name, optional=optional), self.scale(name, unit))
 
-    def coordinates(self, name: str, unit: str, *, optional: bool = False) -> NDArray[np.float64]:
+    def coordinates(self, name: str, unit: str | None, *, optional: bool = False) -> NDArray[np.float64]:
         values = self.numbers(name, unit, optional=optional)
         self.require(~(abs(values) > MAX_COORDINATE_M), name, f"at most {MAX_COORDINATE_M:g} m either way")
         return values
 
-    def sizes(self, name: str, unit: str) -> NDArray[np.float64]:
+    def sizes(self, name: str, unit: str | None) -> NDArray[np.float64]:
         """Lengths in metres; NaN where the cell, or the whole column, is absent."""
         if name not in self:
             return np.full(self.count, np.nan)
@@ -120,9 +159,9 @@ class Sheet:
         self.require(~(values < 0), name, "0 or more")
         return values
 
-    def angles(self, name: str, limit_deg: float) -> NDArray[np.float64]:
-        values = self.numbers(name)
-        self.require(abs(values) <= limit_deg, name, f"degrees from -{limit_deg:g} to {limit_deg:g}")
+    def angles(self, name: str, limit_deg: float, *, optional: bool = False) -> NDArray[np.float64]:
+        values = self.numbers(name, optional=optional)
+        self.require(~(abs(values) > limit_deg), name, f"degrees from -{limit_deg:g} to {limit_deg:g}")
         return values
 
     def counts(self, name: str, limit: int) -> NDArray[np.float64]:
@@ -135,13 +174,16 @@ class Sheet:
         return values
 
     def flags(self, name: str) -> NDArray[np.bool_]:
-        words = pc.utf8_lower(self.cells[name])
-        true, false = (np.asarray(pc.is_in(words, pa.array(known)), np.bool_) for known in (_TRUE, _FALSE))
+        words = self.labels(name)
+        true, false = (
+            np.array([*(word.lower() in known for word in words.names), False])[words.codes]
+            for known in (_TRUE, _FALSE)
+        )
         self.require(true | false | self.empty(name), name, "true or false, yes or no, or 1 or 0")
-        return true
+        return np.asarray(true)
 
     def labels(self, name: str) -> Labels:
-        return to_labels(self.cells[name])
+        return to_labels(self.texts(name))
 
     def note_lookalikes(self, name: str, labels: Labels) -> None:
         """Labels are compared exactly, so one that is typed in two ways makes two groups."""
@@ -161,14 +203,37 @@ def scaled(values: NDArray[np.float64], scale: Fraction) -> NDArray[np.float64]:
         return values * float(scale.numerator) / float(scale.denominator)
 
 
-def to_labels(cells: pa.Array | list[str | None]) -> Labels:
+def to_labels(cells: Cells | list[str | None]) -> Labels:
     """Names are numbered in the order in which they first appear."""
-    encoded = pc.dictionary_encode(pa.array(cells, pa.string()) if isinstance(cells, list) else cells)
-    return Labels(np.array(encoded.indices.fill_null(-1), dtype=np.int32), encoded.dictionary.to_pylist())
+    codes, names = pd.factorize(np.asarray(cells, object))
+    return Labels(codes.astype(np.int32), names.tolist())
 
 
-def to_cells(texts: pa.Array | list[str | None]) -> pa.Array:
+def to_cells(texts: Iterable[Any]) -> Cells:
     """Text in the form that a sheet holds."""
-    trimmed = pc.utf8_trim_whitespace(pa.array(texts, pa.string()) if isinstance(texts, list) else texts)
-    blank = pc.equal(trimmed, "")
-    return pc.if_else(blank, None, trimmed) if pc.any(blank).as_py() else trimmed
+    return np.array([text.strip() or None if isinstance(text, str) else None for text in texts], object)
+
+
+def with_decimal_mark(sheet: Sheet, stated: str | None, doubted: str) -> Sheet:
+    """The mark that is stated, or that the columns of text show. With neither, `doubted` marks are
+    refused."""
+    texts = {
+        name: cells
+        for name, cells in sheet.cells.items()
+        if cells.dtype == object and not sheet.fields[name].is_text
+    }
+    mark = stated or decimal_mark(cell for row in zip(*texts.values(), strict=True) for cell in row)
+    for name, cells in texts.items() if not mark else ():
+        # Nobody counts bytes to three places, so there a point may group thousands whatever the separator.
+        marks = doubted + "." * (sheet.fields[name].is_whole and sheet.scale(name) == 1)
+        for row, cell in enumerate(cells if marks else ()):
+            if reads_either_way(cell, marks):
+                grouping = {".": ",", ",": "."}[cell[-4]]
+                raise Doubt(
+                    f"{sheet.where(row)}: {sheet.columns[name].header} is {quote(cell)}, and "
+                    f"nothing in the file "
+                    "shows whether that mark is decimal or groups thousands",
+                    Choice("decimal", grouping, "it groups them"),
+                    Choice("decimal", cell[-4], "it is decimal"),
+                )
+    return replace(sheet, decimal_mark=mark or ".")

@@ -1,37 +1,68 @@
-"""A file's text, and the wording that all readers' messages share."""
+"""A file's bytes and text, and the wording that all readers' messages share."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from wayfar.errors import InputError
+import webencodings
+
+from wayfar.errors import InputError, keys_under
 
 MAX_FILE_BYTES = 8 * 10**9
+_MEMORY_PER_BYTE = 5  # the least that reading a file takes
+_HEAD_BYTES = 100_000
+
+
+def read_bytes(path: Path, most: int = -1) -> bytes:
+    try:
+        size = path.stat().st_size
+        if size > MAX_FILE_BYTES:
+            raise InputError(f"{path}: expected a file of at most {MAX_FILE_BYTES / 1e9:g} GB")
+        if size * _MEMORY_PER_BYTE > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
+            raise MemoryError
+        with path.open("rb") as file:
+            return file.read(most)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def read_head(path: Path) -> str:
+    """Enough to tell a file's format by, even if it is not text."""
+    head: str = webencodings.decode(read_bytes(path, _HEAD_BYTES), "utf-8")[0]
+    return head
 
 
 def read_text(path: Path) -> str:
-    """The text, with no byte-order mark and with every line ending a newline."""
+    """UTF-8, or what a byte-order mark declares, with every line ending a newline."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path}: expected a file of at most {MAX_FILE_BYTES / 1e9:g} GB")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+        text: str = webencodings.decode(read_bytes(path), "utf-8", errors="strict")[0]
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
             f"{path}, line {line}: expected UTF-8 text; save it as UTF-8 (in a spreadsheet, CSV UTF-8)"
         ) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def refuse_more_rows(path: Path, most: int, key: str) -> None:
+    """By its lines, before any is parsed."""
+    with path.open("rb") as file:
+        lines = sum(block.count(b"\n") for block in iter(lambda: file.read(2**22), b""))
+    if lines > most + 1:
+        raise InputError(f"{path}: it has {lines - 1:,} rows; expected at most {most:,} in {key}.file")
 
 
 @contextmanager
-def within_memory(key: str, path: Path) -> Iterator[None]:
+def reading(path: Path, key: str) -> Iterator[None]:
+    """Around all the reading of the file that the table `key` names."""
     try:
-        yield
+        with keys_under(key):
+            yield
     except MemoryError:
         raise InputError(
             f"{path}: at {path.stat().st_size / 1e6:,.0f} MB, it is too large for this machine's memory; "
-            f"expected a smaller {key}"
+            f"expected a smaller {key}.file"
         ) from None
 
 

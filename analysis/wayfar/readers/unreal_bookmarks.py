@@ -42,7 +42,11 @@ def read_bookmarks(path: Path, text: str, notes: list[str]) -> RouteDrafts:
         )
     position = np.array([pose[:3] for pose in poses]) / 100
     draft = RouteDraft(
-        position, lambda sample: f"{path}, line {lines[sample]}", yaw_deg=yaw_deg, pitch_deg=pitch_deg
+        position,
+        lambda sample: f"{path}, line {lines[sample]}",
+        is_planned=True,
+        yaw_deg=yaw_deg,
+        pitch_deg=pitch_deg,
     )
     return {"": draft}
 

@@ -11,8 +11,7 @@ import numpy as np
 from wayfar.errors import InputError
 from wayfar.readers.drafts import RouteDraft, RouteDrafts
 from wayfar.readers.headers import LENGTH, Column, Field, squash
-from wayfar.readers.numerals import decimal_mark
-from wayfar.readers.sheet import Sheet, to_cells
+from wayfar.readers.sheet import Sheet, to_cells, with_decimal_mark
 
 # The profiler puts EVENTS first and quotes nothing, but a spreadsheet may have saved the file since.
 _HEADER = re.compile(r'(?im)(?:^[ "]*EVENTS|\bView\W?Pos\W?X)[ "]*(?:[,;\t]|$)')
@@ -122,8 +121,8 @@ def _read_frames(path: Path, text: str, notes: list[str]) -> Sheet:
         for name, column in columns.items():
             texts[name].append(row[column.index] if column.index < len(row) else None)
     cells = {name: to_cells(column) for name, column in texts.items()}
-    mark = decimal_mark(cells.values()) or "."
-    sheet = Sheet(path, len(frames), _FIELDS, columns, cells, lambda row: f"line {frames[row][0]}", mark)
+    sheet = Sheet(path, len(frames), _FIELDS, columns, cells, lambda row: f"line {frames[row][0]}")
+    sheet = with_decimal_mark(sheet, None, "")
     sheet.refuse_totals(_split(frames[-1][1], delimiter))
     return sheet
 

@@ -1,6 +1,7 @@
-"""The text of Unreal's streaming generation log, from 5.0 to 5.5. Actors stay in centimetres."""
+"""The text of Unreal's streaming generation log, from 5.0 on. Actors stay in centimetres."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from wayfar.readers.model import LoggedCell, LoggedGrid
 from wayfar.readers.text import quote
 from wayfar.schema.base import MAX_COORDINATE_M
 
-# The second form is a line that was cut short, which must be refused and not passed over.
+# The second form is a line that was cut short, which must be noted and not passed over.
 _ACTOR = re.compile(r"\bGuid:\w+ .*\b(?:Name|\w*Class):|^Guid:\w+")
 _MEMBER = re.compile(r"PersistentLevel\.(\S+)")
 _PAIR = re.compile(r"(?:^|(?<=[\s(]))([A-Za-z]+):(\S*)")
@@ -22,7 +23,11 @@ _BOUNDS = [
 ]
 _LABEL = re.compile(r"\bLabel:.*?(?= SpatiallyLoaded:)")
 _CLUSTER = re.compile(r"\[\s*\d+\]$")
-_GRID = re.compile(r".*\bStreaming\sGrid\W+(.+)")
+_SECTION = re.compile(
+    r"(.*) - (Persistent Level|Runtime Hash Set|Runtime Spatial Hash)(?: - Streaming Grid - (.+))?"
+)
+_TREE = " \t|-"
+_FARTHEST_CM = MAX_COORDINATE_M * 100
 _CELL_NAMES = [
     re.compile(r"(?P<grid>.+)_L(?P<level>\d+)_X(?P<x>-?\d+)_Y(?P<y>-?\d+)(?:_Z(?P<z>-?\d+))?(?:_\w+)?"),
     re.compile(r"(?P<grid>.+)_(?P<x>-?\d+)_(?P<y>-?\d+)_(?P<z>-?\d+)_(?P<level>\d+)(?:_\w+)?"),
@@ -66,6 +71,10 @@ class Log:
     cells: dict[str, LoggedCell] = field(default_factory=dict)  # by actor name; grids may have a map's prefix
     unread_cells: list[str] = field(default_factory=list)
     cell_widths_m: dict[LoggedCell, float] = field(default_factory=dict)  # where square bounds are stated
+    map_name: str = ""  # as its sections have it, which starts its cells' names
+    sections: set[str] = field(default_factory=set)
+    persistent: set[str] = field(default_factory=set)  # the actors that the persistent level lists
+    odd: dict[str, str] = field(default_factory=dict)  # what is wrong with an actor, by its GUID
 
 
 def is_log(text: str) -> bool:
@@ -73,48 +82,50 @@ def is_log(text: str) -> bool:
 
 
 def parse_log(path: Path, text: str) -> Log:
-    log = Log()
-    container = ""
+    """A last line with no end was cut short, unless it is an actor's that reaches its flags."""
+    log, lines = Log(), text.split("\n")
+    if not re.search(r"Guid:.* HLODRelevant:\w+ |^\S*\s*Guid:\w+ .*\)$", lines[-1]) and len(lines) > 1:
+        lines.pop()
+    container, section, previous = "", "", ""
     cluster: int | None = None
     transform: list[float] | None = None
     grid: str | None = None
     cell: LoggedCell | None = None
-    for number, whole_line in enumerate(text.split("\n"), 1):
-        line = whole_line.lstrip(" \t|-").removeprefix("[+]").strip()
+    for number, whole_line in enumerate(lines, 1):
+        line, where = whole_line.lstrip(_TREE).removeprefix("[+]").strip(), f"{path}, line {number}"
         key, _, value = (part.strip() for part in line.partition(":"))
         if actor := _ACTOR.search(line):  # a dump to the editor's log has a prefix
-            _add_actor(
-                path,
-                number,
-                line[actor.start() :],
-                log.containers.setdefault(container, Container()),
-                cluster,
-            )
+            _add_actor(number, line[actor.start() :], log, container, cluster)
         elif _CLUSTER.match(line):
             cluster = number
         elif key == "ActorDescs":
             cluster = None
-        elif key == "Transform":
-            transform = _numbers(f"{path}, line {number}", re.split(r"[,|]", value), 9)
-        elif key == "Container":
+        elif heading := _SECTION.fullmatch(line):
+            log.map_name, section, grid, cell = heading[1], heading[2], heading[3], None
+            log.sections.add(section)
+        elif key == "Transform" and not section:
+            transform = _numbers(where, re.split(r"[,|]", value), 9)
+        elif key == "Container" and not section:
             if transform is not None:  # an instance states its transform, then what it places
                 log.instances.append(Instance(number, value, transform))
             container, cluster, transform = value, None, None
-        elif heading := _GRID.match(line):
-            grid, cell = heading[1].strip(), None
-            log.grids.setdefault(grid, LoggedGrid())
         elif key == "Cell Bounds" and cell and (bounds := re.match(_BOX, value)):
-            low_x, low_y, _, high_x, high_y, _ = _numbers(f"{path}, line {number}", [*bounds.groups()[1:]], 6)
+            low_x, low_y, _, high_x, high_y, _ = _numbers(where, [*bounds.groups()[1:]], 6)
             if 0 < high_x - low_x == high_y - low_y:
                 log.cell_widths_m[cell] = (high_x - low_x) / 100
-        elif grid and not cell and (stated := _grid_setting(f"{path}, line {number}", key, value)):
-            log.grids[grid] = replace(log.grids[grid], **stated)
+        elif section == "Runtime Spatial Hash" and (stated := _grid_setting(where, key, value)):
+            # From 5.5 a grid has no heading, but its name stands above its first setting.
+            if ":" not in previous and not _SECTION.fullmatch(previous) and previous:
+                grid, cell = previous, None
+            if grid and not cell:
+                log.grids[grid] = replace(log.grids.get(grid, LoggedGrid()), **stated)
         elif line.startswith("Content of Cell "):
             cell = _read_cell(line.removeprefix("Content of Cell "), log)
-        elif line.endswith(("Persistent Level", "Runtime Hash Set")):
-            grid = cell = None
-        elif cell and (member := _MEMBER.search(line)):
+        elif (member := _MEMBER.search(line)) and cell:
             log.cells[member[1]] = cell
+        elif member and section == "Persistent Level":
+            log.persistent.add(member[1])
+        previous = line or previous
     return log
 
 
@@ -126,34 +137,49 @@ def _grid_setting(where: str, key: str, value: str) -> dict[str, Any]:
     return {"blocks": value == "Yes"} if key == "Block Slow Loading" else {}
 
 
-def _add_actor(path: Path, number: int, line: str, container: Container, cluster: int | None) -> None:
-    guid = line.removeprefix("Guid:").split()[0]
+def _add_actor(number: int, line: str, log: Log, container_name: str, cluster: int | None) -> None:
+    container, guid = (
+        log.containers.setdefault(container_name, Container()),
+        line.removeprefix("Guid:").split()[0],
+    )
     if cluster is not None:
         container.clusters[guid] = cluster
-    if guid not in container.actors:
-        container.actors[guid] = _read_actor(f"{path}, line {number}", line)
+    if guid in container.actors:
+        return
+    faults: list[str] = []
+    if actor := _read_actor(line, faults):
+        container.actors[guid] = actor
+        log.odd.pop(guid, None)
+    if faults:
+        log.odd.setdefault(guid, f"line {number} {faults[0]}")
 
 
-def _read_actor(where: str, line: str) -> Actor:
+def _read_box(line: str, faults: list[str]) -> list[float] | None:
+    """A light may span more than any coordinate, which means everywhere."""
+    valid = [found for pattern in _BOUNDS if (found := pattern.search(line)) and _FLAGS.get(found[1].lower())]
+    if not valid:
+        faults += ["has bounds that cannot be read"] * (not re.search(r"Invalid|IsValid=(false|0)", line))
+        return None
+    with suppress(ValueError):
+        box = [float(word) for word in valid[0].groups()[1:]]
+        if all(low <= high for low, high in zip(box[:3], box[3:], strict=True)):
+            return [max(-_FARTHEST_CM, min(value, _FARTHEST_CM)) for value in box]
+    faults.append("has bounds that are no box")
+    return None
+
+
+def _read_actor(line: str, faults: list[str]) -> Actor | None:
     # A label or a folder may hold anything. The label is cut out, and folders come after the keys that count.
     line = _LABEL.sub("", line)
     pairs = dict(reversed(_PAIR.findall(line)))
-    boxes = [found for pattern in _BOUNDS if (found := pattern.search(line))]
-    if not boxes or not pairs.get("Name"):
-        raise InputError(
-            f"{where}: expected a Name, and bounds as IsValid=true, Min=(X= Y= Z=), Max=(X= Y= Z=)"
-        )
-    box = None
-    if valid := [found for found in boxes if found[1].lower() in ("true", "1")]:
-        box = _numbers(where, list(valid[0].groups()[1:]), 6)
-        if any(low > high for low, high in zip(box[:3], box[3:], strict=True)):
-            raise InputError(f"{where}: the bounds' Min is above their Max; expected it to be no more")
+    if not pairs.get("Name"):
+        faults.append("has no Name, and is left out")
+        return None
 
-    def flag(key: str, default: str = "") -> bool:
-        word = pairs.get(key, default)
-        if word.lower() not in _FLAGS:
-            raise InputError(f"{where}: {key} is {quote(word)}; expected 1, 0, true or false")
-        return _FLAGS[word.lower()]
+    def flag(key: str, usual: bool) -> bool:
+        word = pairs.get(key, str(usual))
+        faults.extend([f"has {key}:{quote(word)}"] * (word.lower() not in _FLAGS))
+        return _FLAGS.get(word.lower(), usual)
 
     native_class = _short(pairs.get("NativeClass") or pairs.get("Class", ""))
     grid = pairs.get("RuntimeGrid", "None")
@@ -161,10 +187,10 @@ def _read_actor(where: str, line: str) -> Actor:
         name=pairs["Name"],
         native_class=native_class,
         kind=_short(pairs.get("BaseClass", "")) or native_class,
-        box=box,
-        spatially_loaded=flag("SpatiallyLoaded"),
-        editor_only=flag("EditorOnly", "0"),
-        has_proxy=flag("HLODRelevant", "1"),
+        box=_read_box(line, faults),
+        spatially_loaded=flag("SpatiallyLoaded", True),
+        editor_only=flag("EditorOnly", False),
+        has_proxy=flag("HLODRelevant", True),
         grid=None if grid in ("None", "") else grid,
     )
 
@@ -178,7 +204,7 @@ def _numbers(where: str, words: list[str], count: int) -> list[float]:
         values = [float(word) for word in words]
     except ValueError:
         values = []
-    if len(values) != count or not all(abs(value) <= MAX_COORDINATE_M * 100 for value in values):
+    if len(values) != count or not all(abs(value) <= _FARTHEST_CM for value in values):
         raise InputError(
             f"{where}: found {quote(' '.join(words))}; expected {count} numbers within {MAX_COORDINATE_M:g} m"
         )

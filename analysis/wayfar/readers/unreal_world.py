@@ -11,12 +11,17 @@ from numpy.typing import NDArray
 
 from wayfar.errors import InputError
 from wayfar.readers.drafts import ObjectDraft
-from wayfar.readers.model import LoggedCell, LoggedGrid
+from wayfar.readers.model import LogFacts, LoggedCell, LoggedGrid
 from wayfar.readers.sheet import to_labels
 from wayfar.readers.text import some
 from wayfar.readers.unreal_log import Actor, Instance, Log, parse_log
 from wayfar.schema.base import MAX_COORDINATE_M, MAX_OBJECTS
 
+NOT_STREAMING = (
+    "this map does not stream, since Enable Streaming is off in its World Settings; "
+    "a run shows what it would do"
+)
+_HASHES = {"Runtime Hash Set", "Runtime Spatial Hash"}
 _IDENTITY = [0.0] * 6 + [1.0] * 3
 _BY_CENTER = ("LandscapeStreamingProxy", "InstancedFoliageActor")
 # Classes whose bounds say nothing of what is drawn. A foliage patch is seen one plant at a time.
@@ -52,15 +57,24 @@ def read_unreal_world(path: Path, text: str) -> ObjectDraft:
             names.append(actor.name + suffix)
             cluster = cluster_of.get(guid)
             clusters.append(f"line {cluster}{suffix}" if cluster and sizes[cluster] > 1 else None)
-        boxes.append(_place(path, instance, list(own.values())))
+        boxes.append(_place(instance, list(own.values())))
     low, high = np.hsplit(np.concatenate(boxes), 2)
 
-    if unbounded := [actor.name for actor in actors if actor.box is None]:
+    if unbounded := [actor.name for actor in actors if actor.box is None and actor.spatially_loaded]:
         notes.append(f"{path.name}: with no valid bounds, and so always loaded: {some(unbounded)}")
-    if "ActorDescs:" in text and not re.search("Persistent Level|Streaming Grid|Hash Set|Transform:", text):
-        notes.append(f"warning: {path.name}: nothing follows its actors, so it may be cut short")
+    if log.odd:
+        notes.append(
+            f"{path.name}: {len(log.odd):,} of its actors cannot be read in full: "
+            f"{some([*log.odd.values()], 3)}"
+        )
+    if _is_cut_short(text, log):
+        notes.append(f"{path.name}: it is cut short, so it may lack actors, grids or cells")
+    if _has_streaming_off(text, log, actors):
+        notes.append(f"{path.name}: {NOT_STREAMING}")
     if log.unread_cells:
         notes.append(f"{path.name}: could not read a place from the cell names {some(log.unread_cells)}")
+    # Some versions list streamed actors in the persistent level too, and then it tells nothing.
+    persistent = log.persistent if log.cells and log.persistent.isdisjoint(log.cells) else set()
     visual_sizes = {name: _visual_size(name) for name in {actor.native_class for actor in actors}}
     labels = {
         "name": to_labels(names),
@@ -73,7 +87,9 @@ def read_unreal_world(path: Path, text: str) -> ObjectDraft:
         np.ascontiguousarray(high),
         labels={name: column for name, column in labels.items() if column.names},
         flags={
-            "always_loaded": np.array([not actor.spatially_loaded or not actor.box for actor in actors]),
+            "always_loaded": np.array(
+                [not actor.spatially_loaded or not actor.box or actor.name in persistent for actor in actors]
+            ),
             "by_center": np.array([actor.native_class in _BY_CENTER for actor in actors]),
         },
         defaults={
@@ -82,10 +98,46 @@ def read_unreal_world(path: Path, text: str) -> ObjectDraft:
             ),
             "hlod": np.array([actor.has_proxy for actor in actors], np.float64),
         },
-        logged_grids=_logged_grids(log),
-        logged_cells=_logged_cells(log, names),
+        log=LogFacts(
+            _logged_grids(log),
+            _logged_cells(log, names),
+            _is_hash_set(text, log),
+            bool(_HASHES & log.sections),
+        ),
         notes=notes,
     )
+
+
+def _is_cut_short(text: str, log: Log) -> bool:
+    """An HLOD build's log ends after its containers' instances, and in 5.0 those come first."""
+    if "ActorDescs:" not in text:
+        return False
+    ends_early = not log.instances and not log.sections
+    lacks_hash = "Persistent Level" in log.sections and not _HASHES & log.sections
+    return ends_early or lacks_hash or not text.endswith("\n")
+
+
+def _has_streaming_off(text: str, log: Log, actors: list[Actor]) -> bool:
+    """Then the persistent level holds what should stream, and there is no cell."""
+    spatial = {actor.name for actor in actors if actor.spatially_loaded and actor.box}
+    if (
+        log.cells
+        or log.unread_cells
+        or not (spatial and _HASHES & log.sections)
+        or re.search(r"Cell Count +[1-9]", text)
+    ):
+        return False
+    if log.persistent:
+        return len(spatial & log.persistent) > len(spatial) / 2 and text.endswith("\n")
+    count = re.search(r"Always loaded Actor Count: (\d+)", text)  # which is all that 5.1 gives
+    return count is not None and int(count[1]) >= len(actors)
+
+
+def _is_hash_set(text: str, log: Log) -> bool:
+    """Failing a section that says, by whether its actors have the runtime bounds that came with 5.4."""
+    if _HASHES & log.sections:
+        return "Runtime Hash Set" in log.sections
+    return re.search(r"\bRuntime(Bounds)?:", text) is not None
 
 
 def _instances(path: Path, log: Log, notes: list[str]) -> list[Instance]:
@@ -108,7 +160,7 @@ def _streamed(path: Path, actors: dict[str, Actor], notes: list[str]) -> dict[st
     return {guid: actor for guid, actor in actors.items() if guid not in proxies and guid not in editor_only}
 
 
-def _place(path: Path, instance: Instance, actors: list[Actor]) -> NDArray[np.float64]:
+def _place(instance: Instance, actors: list[Actor]) -> NDArray[np.float64]:
     """The box in metres around each actor's box, once that is scaled, turned and moved."""
     boxes = np.array([actor.box or [0.0] * 6 for actor in actors]).reshape(-1, 6)
     location, rotation, scale = np.reshape(instance.transform, (3, 3))
@@ -117,11 +169,7 @@ def _place(path: Path, instance: Instance, actors: list[Actor]) -> NDArray[np.fl
     placed = (
         np.hstack([ends.min(axis=1).sum(axis=2) + location, ends.max(axis=1).sum(axis=2) + location]) / 100
     )
-    if (abs(placed) > MAX_COORDINATE_M).any():
-        raise InputError(
-            f"{path}, line {instance.line}: expected an instance within {MAX_COORDINATE_M:g} m of 0"
-        )
-    return np.asarray(placed)
+    return np.asarray(placed.clip(-MAX_COORDINATE_M, MAX_COORDINATE_M))
 
 
 def _rotation(pitch: float, yaw: float, roll: float) -> NDArray[np.float64]:
@@ -146,7 +194,7 @@ def _grid_of(log: Log, cell: LoggedCell) -> str:
     """A cell's name may start with its map's."""
     if cell.grid in log.grids:
         return cell.grid
-    maps = [name.rpartition("/")[2] + "_" for name in log.containers]
+    maps = [name.rpartition("/")[2] + "_" for name in [log.map_name, *log.containers]]
     stated = [grid for grid in log.grids if cell.grid.endswith("_" + grid)]
     bare = [cell.grid.removeprefix(prefix) for prefix in maps if cell.grid.startswith(prefix)]
     return (bare or stated or [cell.grid])[0]

@@ -8,7 +8,7 @@ from wayfar.advice import advise
 from wayfar.gates import needs_baseline
 from wayfar.metrics import flattened, readable
 from wayfar.report.recorded import Recorded
-from wayfar.report.text import printable, text_table
+from wayfar.report.text import counted, printable, text_table
 
 # Each row of the short table: a label, a metric, and a pattern for a few words more.
 _ROWS = (
@@ -47,7 +47,7 @@ def title(run: Recorded) -> str:
 def subtitle(run: Recorded) -> str:
     objects, summary = run.record.world.get("objects"), run.summary
     played = f"{readable(summary['duration_s'])} s at {run.scenario.platform.fps:g} fps"
-    return f"{objects:,} objects, {played}" if objects else played
+    return f"{counted(objects, 'object')}, {played}" if objects else played
 
 
 def assumed_bytes(run: Recorded) -> str:

@@ -27,6 +27,7 @@ _EXPECTED = {
     "bool_type": "true or false",
     "string_type": "text in quotes",
     "list_type": "a list",
+    "string_pattern_mismatch": 'two axes, such as "z_to_x" or "-z_to_-x"',
 }
 
 

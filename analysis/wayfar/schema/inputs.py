@@ -11,15 +11,30 @@ Longitude = Annotated[Number, Field(ge=-360, le=360)]
 Latitude = Annotated[Number, Field(ge=-90, le=90)]
 
 
+# What holds for a key that is not stated, where nothing shows otherwise.
+USUAL = {"up": "z", "unit": "m", "time_unit": "s"}
+_YAW = r"^-?[xyz]_to_-?[xyz]$"
+
+
 class InputFile(Table):
     file: FilePath | None = None
     """The file to read."""
-    up: Literal["z", "y", "x", "-z", "-y", "-x"] = "z"
-    """The file's up axis. It changes places with z; a minus sign means that it points down."""
-    unit: Literal["m", "cm", "mm", "km", "ft"] = "m"
-    """The file's unit of length, where its headers state none."""
-    columns: dict[str, str] = Field(default={})
-    """The file's name for each column, such as `{ x = "PosX" }`; "" leaves a column unread."""
+    up: Literal["z", "y", "x", "-z", "-y", "-x"] | None = None
+    """The file's up axis. It changes places with z; a minus sign means that it points down. By default z,
+    unless the file looks otherwise."""
+    unit: Literal["m", "cm", "mm", "km", "ft"] | None = None
+    """The file's unit of length, where its headers state none. By default metres, unless it looks
+    otherwise."""
+    columns: dict[str, str | Annotated[Whole, Field(ge=1)]] = Field(default={})
+    """The file's name for each column, or its place from 1, such as `{ x = "PosX", t = 1 }`; "" leaves a
+    column unread."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, where a table's numbers do not show it."""
+    table: str | None = None
+    """The dotted name of the list to read, in JSON that has several."""
+
+    def changes(self, key: str) -> bool:
+        return super().changes(key) and getattr(self, key) != USUAL.get(key)
 
 
 class KindCosts(Table):
@@ -40,6 +55,9 @@ class ObjectFile(InputFile):
     """The size of an object that has none."""
     default_bytes: Bytes = 200_000
     """The bytes of an object, or an asset, that has none."""
+    tile_size: Length | None = None
+    """The side of a tile, in the file's unit, if positions count tiles; 0 if they do not. By default a
+    manifest's own."""
     center_deg: tuple[Longitude, Latitude] | None = None
     """The [longitude, latitude] of a geographic world's x = y = 0; by default the middle of its bounds."""
     costs_file: FilePath | None = None
@@ -51,7 +69,20 @@ class ObjectFile(InputFile):
 class RouteFile(InputFile):
     speed_m_s: Speed | None = None
     """The speed along `path`, along a file with no times, and of each leg that names none."""
-    time_unit: Literal["s", "ms", "us", "ns", "min", "h", "d"] = "s"
-    """The file's unit of time, where its header states none."""
+    time_unit: Literal["s", "ms", "us", "ns", "min", "h", "d"] | None = None
+    """The file's unit of time, where its header states none. By default seconds, unless it looks
+    otherwise."""
     source: str | Whole | None = None
     """The one to take from a file of many: a value of its `source` column, or a GPX track's name."""
+    yaw: Annotated[str, Field(pattern=_YAW)] | None = None
+    """The file's axes that a yaw of 0 and of a right angle face, such as "z_to_x". By default worked out from
+    the way that the route moves."""
+    pitch: Literal["up", "down"] | None = None
+    """Where a positive pitch looks. By default down where yaw is from +z, and otherwise up."""
+    angle_unit: Literal["deg", "rad"] | None = None
+    """The unit of yaw and pitch, where their headers state none."""
+    heights: Literal["given", "from_lowest", "ground"] | None = None
+    """Whether the file's heights are used as they are, count from the lowest, or give way to the ground. By
+    default the last, if it has none or they are elevations that the world lacks, and otherwise the first."""
+    verbatim: Flag = False
+    """Plays the samples as they are: no jump becomes a teleport, and no stray fix is left out."""

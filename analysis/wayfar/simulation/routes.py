@@ -49,6 +49,18 @@ class Route:
         )
         return float(np.interp(until_s, time_s, np.append(0, np.cumsum(metres * (np.diff(time_s) > 0)))))
 
+    def speed_m_s(self, percentile: float = 50) -> float:
+        """Over the time spent moving. Teleports do not count."""
+        seconds, metres = (
+            np.diff(self.samples["time_s"]),
+            np.linalg.norm(np.diff(self.samples["position"], axis=0), axis=1),
+        )
+        moving = (seconds > 0) & (metres > 0)
+        if not moving.any():
+            return 0
+        speeds = metres[moving] / seconds[moving]
+        return float(np.percentile(speeds, percentile, weights=seconds[moving], method="inverted_cdf"))
+
 
 def owner_of(scenario: Scenario, source: str) -> str:
     """A file's further sources are named SOURCE.OTHER, and stream as SOURCE does."""
@@ -137,9 +149,18 @@ def _arrive(route: Route, around: Any) -> None:
         lib.sim_leg_hold(route.native, [[_ARRIVAL_S - stayed_s]], around)
 
 
+def lowest_ground_m(scenario: Scenario, world: BuiltWorld) -> float:
+    terrain = scenario.world.terrain
+    return float(min(world.native.floor_m, 0 - terrain.depth_m if terrain else math.inf))
+
+
+def is_under(height_m: float, floor_m: float) -> bool:
+    return floor_m < math.inf and height_m < max(floor_m - _HANGING_M, min(floor_m, 0) - _EYE_M)
+
+
 def _refuse_underground(scenario: Scenario, key: str, route: Route, world: BuiltWorld) -> None:
     """Nothing is near such a route, so it would pass any gate."""
-    position, terrain = route.samples["position"], scenario.world.terrain
+    position = route.samples["position"]
     if radius_m := scenario.world.planet_radius_m:
         heights_m = np.linalg.norm(position, axis=1) - radius_m
         if heights_m.max() < -_EYE_M or heights_m.min() < -radius_m / 100:
@@ -148,10 +169,9 @@ def _refuse_underground(scenario: Scenario, key: str, route: Route, world: Built
                 "the centre, which is at [0, 0, 0]"
             )
         return
-    floor_m = min(world.native.floor_m, -terrain.depth_m if terrain else math.inf)
-    top_m = position[:, 2].max()
-    if floor_m < math.inf and top_m < max(floor_m - _HANGING_M, min(floor_m, 0) - _EYE_M):
-        remedy = f'if its z axis points down, set {key}.up = "-z"' if route.table else "raise its points"
+    floor_m, top_m = lowest_ground_m(scenario, world), position[:, 2].max()
+    if is_under(top_m, floor_m):
+        remedy = f'check {key}.up, or set {key}.heights = "ground"' if route.table else "raise its points"
         raise InputError(
             f"{key}: the route stays under the world, at z = {top_m:,.6g} or less where the lowest ground or "
             f"object is at {floor_m:,.6g}; {remedy}"
@@ -167,16 +187,13 @@ def _build(
     _add_table(
         route, table or RouteTable(np.zeros(1), np.array([_first_position(scenario, source, bounds, seed)]))
     )
-    placed = (
-        table
-        or source.path
-        or source.start
-        or source.spawn
-        or isinstance(next(iter(source.legs.values())), Waypoints)
+    placed = table or (
+        source.path or source.start or source.spawn or isinstance(next(iter(source.legs.values())), Waypoints)
     )
-    relief = world.relief if world.table and not (placed or scenario.world.terrain) else None
+    on_ground = table.on_ground if table else not placed
+    relief = world.relief if on_ground and world.table and not scenario.world.terrain else None
     if relief:
-        lib.sim_route_drape(route.native, 0, relief, _EYE_M)
+        lib.sim_route_drape(route.native, 0, relief, 0 if table else _EYE_M)
     if source.path:
         path = Waypoints(kind="waypoints", path=source.path, speed_m_s=source.speed_m_s or 1)
         _add_leg(route, name, path, source, around)

@@ -7,6 +7,7 @@ from wayfar.errors import naming
 from wayfar.readers.model import RouteTable
 from wayfar.schema.scenario import Scenario
 from wayfar.simulation.definition import all_actions
+from wayfar.simulation.doubts import refuse_doubts
 from wayfar.simulation.grids import build_partition, native_grids, partition_key
 from wayfar.simulation.limits import check_cells_in_range, check_frames, check_layers
 from wayfar.simulation.playing import Setup
@@ -65,6 +66,7 @@ class Simulator:
             bounds = world_bounds(scenario, world)
             check_cells_in_range(scenario, bounds, {*scenario.sources, *tables})
             check_layers(scenario, len(world.names["data_layer"]))
+            refuse_doubts(scenario, world, bounds, tables)
             routes = build_routes(scenario, tables, world, bounds)
             longest_s = max(route.duration_s for route in routes.values() if route)
             duration_s = longest_s if scenario.duration_s is None else scenario.duration_s

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,17 +12,18 @@ import numpy as np
 from wayfar.audit.objects import addresses_of
 from wayfar.errors import InputError
 from wayfar.metrics import readable
-from wayfar.readers.text import read_text, some
-from wayfar.readers.unreal_log import is_log
+from wayfar.readers.text import some
 from wayfar.report.text import counted
 from wayfar.scenario.loading import Draft
-from wayfar.scenario.trees import Tree, merged, tree_of
+from wayfar.scenario.trees import Tree, merged, split_key, tree_of
+from wayfar.schema.scenario import Scenario
 from wayfar.simulation.playing import Setup
 from wayfar.simulation.simulator import Simulator
-from wayfar.simulation.warnings import travel_speed_m_s
 from wayfar.starter import tour
 from wayfar.starter.advice import with_options
-from wayfar.starter.choices import ASSUMED, LEAD_S, Choices, Key, full_within_m, plain_policy, unreal_policy
+from wayfar.starter.choices import ASSUMED, LEAD_S, Choices, Key, full_within_m, plain_policy
+from wayfar.starter.guessing import Guesses, guess_reading, settling
+from wayfar.starter.unreal import unreal_policy
 
 SOURCE = "player"
 _ROUTE_KEYS = {"file", "path", "legs", "start", "spawn"}
@@ -63,15 +65,35 @@ def _assumption(tree: Tree, key: Key, comment: str) -> str:
     return ".".join(key) + f" = {value}" * (not isinstance(value, dict | list)) + f" ({why})" * bool(why)
 
 
-def _prepare(simulator: Simulator, tree: Tree, origin: str) -> Setup:
-    scenario = Draft(origin, {}).changed(tree).resolve()
+def _resolved(tree: Tree, origin: str) -> Scenario:
+    return Draft(origin, {}).changed(tree).resolve()
+
+
+@contextmanager
+def _with_init_s_options(scenario: Scenario) -> Iterator[None]:
     try:
-        return simulator.prepare(scenario)
+        yield
     except InputError as error:
         files = {f"sources.{name}": source.file for name, source in scenario.sources.items()}
         files["world.objects"] = scenario.world.objects.file if scenario.world.objects else None
         about = [table for table, file in files.items() if file and str(error).startswith(file)]
-        raise (with_options(error, about[0]) if about else error) from None
+        raise with_options(error, about[0] if about else None) from None
+
+
+def _read_files(simulator: Simulator, choices: Choices, tree: Tree, origin: str) -> Setup:
+    """Adds to `choices` how to read the files, where `tree` does not say."""
+
+    def scenario_with(guesses: Guesses) -> Scenario:
+        return _resolved(merged(tree_of(guesses), tree), origin)
+
+    with _with_init_s_options(scenario_with({})):
+        guesses = guess_reading(scenario_with, SOURCE)
+        setup = settling(guesses, lambda: simulator.prepare(scenario_with(guesses)))
+    if (route := setup.routes[SOURCE]) and route.table:
+        guesses |= {f"sources.{SOURCE}.{key}": value for key, value in route.table.settled.items() if value}
+    for key, value in guesses.items():
+        choices.set(tuple(split_key(key)), value, f"{ASSUMED}: the likeliest, by what the files hold")
+    return setup
 
 
 def _found(setup: Setup, toured: bool) -> Iterator[str]:
@@ -83,20 +105,19 @@ def _found(setup: Setup, toured: bool) -> Iterator[str]:
         )
         grids = setup.scenario.policy.grids
         used = {*grids, *(name for grid in grids.values() for name in grid.proxies)}
-        if unused := [name for name in table.logged_grids if name not in used]:
+        if unused := [name for name in (table.log.grids if table.log else ()) if name not in used]:
             yield f"grids in the log that the policy leaves out: {some(unused)}"
     if route := setup.routes[next(iter(setup.routes))]:
-        samples = route.samples
         yield (
             f"{'no route, so a tour' if toured else 'a route'} of {readable(route.length_m())} m in "
-            f"{readable(route.duration_s)} s, typically at {readable(travel_speed_m_s(samples))} m/s"
+            f"{readable(route.duration_s)} s, typically at {readable(route.speed_m_s())} m/s"
         )
 
 
 def _choose_policy(choices: Choices, setup: Setup, full_m: float) -> None:
-    table, spec, view_m = setup.world.table, setup.scenario.world.objects, setup.scenario.view.distance_m
-    if table and spec and is_log(read_text(Path(str(spec.file)))):
-        unreal_policy(choices, table, view_m)
+    table, view_m = setup.world.table, setup.scenario.view.distance_m
+    if table and table.log:
+        unreal_policy(choices, setup, table.log)
     else:
         plain_policy(choices, table, max(np.subtract(*setup.bounds[::-1])[:2]), full_m, view_m)
 
@@ -120,7 +141,7 @@ def draft_scenario(
         raise InputError("expected --world FILE, --route FILE or both")
     standing = {"sources": {SOURCE: {"legs": _STAND, "speed_m_s": tour.SPEED_M_S}}} if toured else {}
     inputs: Tree = {key: given[key] for key in ("world", "sources", "view") if key in given}
-    setup = _prepare(simulator, merged(standing, inputs) | _PROVISIONAL, origin)
+    setup = _read_files(simulator, choices, merged(standing, inputs) | _PROVISIONAL, origin)
     table, spec = setup.world.table, setup.scenario.world.objects
     if table and spec and table.assumed_bytes:
         comment = f"{ASSUMED}, for objects with no bytes; costs_file or kinds can give real ones"
@@ -136,7 +157,7 @@ def draft_scenario(
 
     camera = setup.routes[SOURCE]
     speed_m_s = setup.scenario.sources[SOURCE].speed_m_s or 0
-    speed_m_s = travel_speed_m_s(camera.samples, 95) if camera and not toured else speed_m_s
+    speed_m_s = camera.speed_m_s(95) if camera and not toured else speed_m_s
     choices.set(("platform", "preset"), "sata-ssd", f"{ASSUMED}; or hdd, nvme, sd-card, phone")
     if not _at(own, ("policy", "preset")):
         _choose_policy(choices, setup, full_within_m(speed_m_s))
@@ -149,14 +170,15 @@ def draft_scenario(
     )
 
     if toured and table:
-        policy = Draft(origin, {}).changed(merged(merged(standing, choices.tree), own)).resolve().policy
+        policy = _resolved(merged(merged(standing, choices.tree), own), origin).policy
         grid = next(iter(policy.grids.values()))
         reach_m = min((grid.range_m or 0) + grid.cell_size_m, setup.scenario.view.distance_m)
         path = tour.tour(table, addresses_of(setup.world, setup.grids)["promotion"] >= 0, reach_m)
         choices.set(("sources", SOURCE, "path"), path, f"{ASSUMED}: a tour through the densest places")
         choices.set(("sources", SOURCE, "speed_m_s"), tour.SPEED_M_S, ASSUMED)
     tree = merged({"world": {}, "sources": {}}, merged(choices.tree, own))
-    final = _prepare(simulator, tree, origin)
+    with _with_init_s_options(scenario := _resolved(tree, origin)):
+        final = simulator.prepare(scenario)
     comments = {key: text for key, text in choices.comments.items() if isinstance(_at(own, key), dict | None)}
     assumed = [_assumption(tree, key, text) for key, text in comments.items() if text.startswith(ASSUMED)]
-    return Starter(tree, comments, [*_found(final, toured)], assumed, final.notes)
+    return Starter(tree, comments, [*_found(final, toured)], assumed, final.notes + choices.notes)

@@ -20,6 +20,7 @@ from wayfar.studies.worker import Outcome
 
 FORMAT_VERSION = 1
 RESULTS_FILE, CSV_FILE, BEST_FILE, RUNS_FOLDER = "results.h5", "results.csv", "best.toml", "runs"
+NOTE_MARK = "# Note: "  # in best.toml, so that what was assumed reaches its export
 KINDS = ("compare", "sweep", "tune")
 Row = dict[str, Any]  # by column; a run that failed has no metrics
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import tomlkit
 
-from wayfar.studies.results import BEST_FILE, Study, metrics_of, notes_of, row_of
+from wayfar.report.text import printable
+from wayfar.studies.results import BEST_FILE, NOTE_MARK, Study, metrics_of, notes_of, row_of
 from wayfar.studies.scrutiny import check_winner, probe_keys
 from wayfar.studies.sweep import seed_of
 from wayfar.studies.trials import Trial
@@ -55,5 +56,6 @@ def tuning_study(tuning: Tuning) -> Study:
 
 
 def write_best(tuning: Tuning, folder: Path) -> None:
-    text = f"# Found by wayfar tune. Use it with --policy.\n\n{tomlkit.dumps(tuning.policy)}"
+    notes = "".join(f"{NOTE_MARK}{printable(note)}\n" for note in tuning.start.outcomes[0].notes)
+    text = f"# Found by wayfar tune. Use it with --policy.\n{notes}\n{tomlkit.dumps(tuning.policy)}"
     (folder / BEST_FILE).write_text(text, encoding="utf-8")

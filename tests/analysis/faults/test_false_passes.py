@@ -93,9 +93,9 @@ def test_a_script_keeps_to_the_ground():
     assert failures("hill.toml")["unready_s"]["value"] == level == pytest.approx(9.4, abs=0.1)
     rows = [f"{x},20,{5 + x},10,1000000" for x in range(0, 901, 300)]
     Path("slope.csv").write_text("\n".join(["x,y,z,size,bytes", *rows]))
-    assert failures("hill.toml", set={WORLD: "slope.csv"})["unready_s"]["value"] == pytest.approx(
-        level, rel=0.3
-    )
+    assert failures("hill.toml", set={WORLD: "slope.csv", "world.objects.up": "z"})["unready_s"][
+        "value"
+    ] == pytest.approx(level, rel=0.3)
 
 
 @pytest.mark.parametrize(

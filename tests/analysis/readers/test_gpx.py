@@ -31,7 +31,7 @@ def test_gaps_and_jumps_are_teleports(files):
     samples = [(0, 0), (1, 1), (2, 2), (3, 3600), (4, 3601), (900, 3602), (901, 3603)]
     route = files.route(gpx(track([point(*sample) for sample in samples])))
     assert route.time_s.tolist() == [0, 1, 2, 2, 3, 3, 4]
-    assert files.noted("(2 in all); the first ends at line 5")
+    assert files.noted("the first ends at line 5") and files.noted("the first ends at line 7")
 
 
 def test_tracks_play_in_order_unless_one_is_picked(files):
@@ -49,9 +49,9 @@ def test_a_route_with_no_times_goes_at_a_speed(files):
     assert files.noted("assumed 10 m/s") and files.noted("leaves out <wpt>")
 
 
-def test_elevations_count_from_the_ground_unless_the_world_has_them(files):
+def test_elevations_keep_to_the_ground_unless_the_world_has_them(files):
     text = gpx(track([point(0, 0, 400), point(1, 1), point(2, 2, 410)]))
-    assert files.route(text, world=files.objects("lon,lat\n0,0\n")).position[:, 2].tolist() == [0, 5, 10]
+    assert files.route(text, world=files.objects("lon,lat\n0,0\n")).position[:, 2].tolist() == [0, 0, 0]
     hills = files.objects("lon,lat,z\n0,0,395\n")
     assert files.route(text, world=hills).position[:, 2].tolist() == [400, 405, 410]
 

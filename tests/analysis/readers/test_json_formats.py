@@ -53,19 +53,18 @@ def test_lines_as_a_route(files):
     ("document", "message"),
     [
         (collection((None, {})), "has no geometry"),
-        (collection((None, {}), (SQUARE, {"height": "tall"})), "feature 2: height is 'tall'"),
         ({"type": "Point", "coordinates": [500000, 5300000]}, "feature 1: .* is not on Earth"),
         ({"type": "Polygon", "coordinates": [[0, 0], [1, 1]]}, "expected a Polygon's coordinates"),
-        (POINT | {"crs": {"properties": {"name": "EPSG:3857"}}}, "expected longitude and latitude"),
+        (POINT | {"crs": {"properties": {"name": "EPSG:1"}}}, "EPSG:1"),
         ('{"tiles": [\n{"x": 1,}]}', "line 2: expected JSON"),
         ('[{"x": 1, "y": 2, "x": 3}]', "the key 'x' twice"),
         ("[" * 100_000, "less nesting"),
         ({"version": 1}, "expected GeoJSON, or a list of tiles"),
-        ([{"x": 1, "y": 2}, {"x": 1}], "tile 2: y is empty"),
-        ([{"x": 1, "y": 2}, 7], "tile 2: expected an object"),
+        ([{"x": 1, "y": 2}, {"x": 1}], "row 2: y is empty"),
+        ([{"x": 1, "y": 2}, 7], "row 2: expected an object"),
         ([{"east": 1, "north": 2}], "found 'east', 'north'"),
-        ({"a": [{"x": 1, "y": 2}], "b": [{"x": 1, "y": 2}]}, "expected one list of tiles"),
-        ([{"x": 1, "y": 2, "file": "absent.bundle"}], "tile 1: file is 'absent.bundle'"),
+        ({"a": [{"x": 1, "y": 2}], "b": [{"x": 1, "y": 2}]}, "set world.objects.table = .a."),
+        ([{"x": 1, "y": 2, "file": "absent.bundle"}], "row 1: file is 'absent.bundle'"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -81,7 +80,7 @@ def test_tiles_weigh_what_their_files_do(files):
         {"name": "b", "position": [0, 0], "size": 8, "file": "absent.bundle", "bytes": 9},
     ]
     document = {"layers": [{"name": "water"}], "map": {"tiles": tiles}}
-    with pytest.raises(InputError, match=r"tile 2: position\.y is empty"):
+    with pytest.raises(InputError, match=r"row 2: position\.y is empty"):
         files.objects(document, up="y")
     tiles[1]["position"] = [0, 0, 0]
     table = files.objects(document, up="y")

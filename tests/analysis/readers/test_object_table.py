@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wayfar.errors import InputError
-from wayfar.readers import delimited
+from wayfar.readers import formats
 from wayfar.readers.inputs import read_objects
 from wayfar.readers.text import MAX_FILE_BYTES, read_text
 from wayfar.schema.inputs import ObjectFile
@@ -56,7 +56,7 @@ def test_saved_forms_read_alike(files, form):
         ("x,y,always_loaded\n0,0,maybe\n", "line 2: always_loaded is 'maybe'"),
         ("x,y\n1,2\n1,5,2,5\n", "line 3: found 4 cells; expected 2"),
         ('name,x,y\n"a,1,2\n"b,3,4\n', "line 2: a quote takes in the rows below"),
-        ("x;y\n1,234;2\n", "line 2: x is '1,234'; expected a number that reads one way"),
+        ("x;y\n1,234;2\n", "line 2: x is '1,234', and nothing in the file shows"),
         ("x;y\n1,5;2,5\n1.5;2\n", "line 3: x is '1.5'; expected a finite number with a decimal comma"),
         ("name,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "line 4: this is a row of totals"),
         ("x,y,X\n1,2,3\n", "line 1: both 'x' and 'X' could be x"),
@@ -84,8 +84,8 @@ def test_unreadable_files(tmp_path):
 
 
 def test_too_many_rows(files, monkeypatch):
-    monkeypatch.setattr(delimited, "MAX_OBJECTS", 2)
-    with pytest.raises(InputError, match="at most 2 rows"):
+    monkeypatch.setattr(formats, "MAX_OBJECTS", 2)
+    with pytest.raises(InputError, match="3 rows; expected at most 2"):
         files.objects("x,y\n" + "1,2\n" * 3)
 
 
@@ -141,10 +141,10 @@ def test_up(files, up, low, high):
 def test_units(files):
     for unit, metres in {"cm": 0.35, "mm": 0.035, "km": 35000, "ft": 10.668}.items():
         assert files.objects("x,y,size\n35,0,0\n", unit=unit).low[0, 0] == metres
-    table = files.objects("x [km],y_cm,size,Disk (MB)\n2,50,0,1.5\n", columns={"bytes": "Disk"})
+    table = files.objects("x [km],y_cm,size_m,Disk (MB)\n2,50,0,1.5\n", columns={"bytes": "Disk"})
     assert (table.low.tolist(), table.bytes.tolist()) == ([[2000, 0.5, 0]], [1_500_000])
     with pytest.raises(InputError, match="has a unit, but the scenario says cm"):
-        files.objects("x (m),y\n1,2\n", unit="cm")
+        files.objects("x (m),y (m)\n1,2\n", unit="cm")
 
 
 def test_columns(files):
@@ -186,17 +186,17 @@ def test_a_header_written_as_a_comment(files):
         files.objects("long name x y z\na 10 20 1\n")
 
 
-def test_a_unit_on_only_some_lengths_is_warned_of(files):
+def test_a_unit_on_only_some_lengths_is_refused_until_the_rest_have_one(files):
     text = "X (cm),Y (cm),size\n100,200,300\n"
-    files.objects(text)
-    assert files.noted("'X (cm)' states a unit, but 'size' none; assumed m")
-    files.objects(text, unit="cm")
-    assert not files.noted("states a unit")
+    with pytest.raises(InputError, match="states a unit, but 'size' none"):
+        files.objects(text)
+    assert files.objects(text, unit="cm").high[0, :2].tolist() == [2.5, 3.5]
+    assert files.objects(text, unit="m").high[0, :2].tolist() == [151, 152]
 
 
 def test_a_note_on_what_is_lacking_names_the_unread_columns(files):
     files.objects("x,y,width,weight_kb\n1,2,3,4\n")
-    assert [note.rpartition(": ")[2] for note in files.notes] == ["'width', 'weight_kb'"] * 2
+    assert all("'width', 'weight_kb'" in note for note in files.notes) and files.noted("no bytes")
 
 
 def test_center_deg_is_where_x_and_y_start(files):

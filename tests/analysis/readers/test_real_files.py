@@ -67,13 +67,13 @@ def test_buses(data):
 @pytest.mark.parametrize(("name", "count"), [("broken-paths", 40), ("beach-racer", 39)])
 def test_unreal_logs(data, name, count):
     table = world(data / f"unreal/{name}.log")
-    assert (len(table.low), table.logged_grids) == (count, {"MainGrid": LoggedGrid(128, 256)})
+    assert (len(table.low), table.log.grids) == (count, {"MainGrid": LoggedGrid(128, 256)})
     assert (table.high - table.low)[~table.always_loaded].max() < 100
 
 
 def test_format_samples(data):
     messages = refused(world, (data / "formats/geojson").iterdir())
-    messages |= refused(routes, [*(data / "formats/gpx").iterdir(), *(data / "awake/routes").iterdir()])
+    messages |= refused(routes, (data / "formats/gpx").iterdir())
     causes = {
         "nullgeometry": "no geometry",
         "issue82": "not on Earth",

@@ -3,8 +3,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wayfar.errors import InputError
-from wayfar.readers.inputs import read_inputs
-from wayfar.schema.inputs import ObjectFile, RouteFile
 
 FLEET = "t,x,y,source\n10,1,0,bus\n14,5,0,tram\n12,2,0,bus\n15,6,0,tram\n"
 
@@ -14,7 +12,8 @@ def timed(*times, header="t"):
 
 
 def test_a_game_s_own_log(files):
-    route = files.route("Time,X,Y,Z,Yaw,Pitch (rad)\n5,100,200,300,90,0\n7,0,0,0,0,6\n", up="y", unit="cm")
+    text = "Time,X,Y,Z,Yaw,Pitch (rad)\n5,100,200,300,90,0\n7,0,0,0,0,6\n"
+    route = files.route(text, up="y", unit="cm", yaw="x_to_z", pitch="up")
     assert route.time_s.tolist() == [0, 2]
     assert route.position.tolist() == [[1, 3, 2], [0, 0, 0]]
     assert route.yaw_deg.tolist() == [90, 0]
@@ -30,6 +29,7 @@ def test_compass_bearings(files):
     ("text", "unit"),
     [
         (timed(1726962106112, 1726962196112), "ms"),
+        (timed(1726962106112, 1726962196112), None),
         (timed(0, 90e6), "us"),
         (timed(0, 90e9), "ns"),
         (timed(1, 2.5), "min"),
@@ -55,13 +55,11 @@ def test_ways_to_write_ninety_seconds(files, text, unit):
         (FLEET + "11,0,0,bus\n", "line 6: time runs backwards"),
         (FLEET + "20,0,0,\n", "line 6: source is empty"),
         (timed(0, 2e7), "line 3: .* expected at most 1e.07 s"),
-        (timed(1726962106112, 1726962106953), "line 2: .* set time_unit"),
         (timed(45000.5, 45000.51), "line 2: .* a spreadsheet's dates"),
         (timed("01/02/2024 23:59:00", "02/02/2024 00:01:00"), "line 3: .* day and month could be either"),
         (timed("2024-01-01 10:00:00", "soon"), "line 3: t is 'soon'"),
         (timed("12:30", "12:31"), "line 2: t is '12:30'"),
         ("frame,x,y\n0,0,0\n", 'line 1: expected the columns .* columns = { t = "..." }'),
-        ("t,x,y,z\n0,0,0,0\n1,0,0\n", "line 3: z is empty"),
     ],
 )
 def test_refusals_name_the_line_and_cause(files, text, message):
@@ -93,16 +91,11 @@ def test_one_source_by_key_or_by_name(files):
 
 
 def test_geographic_files_share_the_world_s_frame(files):
-    inputs = read_inputs(
-        ObjectFile(file=files.write("lon,lat,size\n179.99,0,0\n-179.99,0,0\n", "world.csv")),
-        {"player": RouteFile(file=files.write("t,Longitude,Latitude,z\n0,180,0,5\n1,-179.99,0.01,5\n"))},
-    )
+    world = files.objects("lon,lat,size\n179.99,0,0\n-179.99,0,0\n")
+    route = files.route("t,Longitude,Latitude,z\n0,180,0,5\n100,-179.99,0.01,5\n", world=world)
     # A hundredth of a degree at the equator of WGS 84.
-    assert inputs.objects.low[:, 0] == pytest.approx([-1113.195, 1113.195], abs=0.01)
-    assert inputs.routes["player"].position.ravel() == pytest.approx(
-        [0, 0, 5, 1113.195, 1105.743, 5], abs=0.01
-    )
-    assert any("have no bytes" in note for note in inputs.notes)
+    assert world.low[:, 0] == pytest.approx([-1113.195, 1113.195], abs=0.01)
+    assert route.position.ravel() == pytest.approx([0, 0, 5, 1113.195, 1105.743, 5], abs=0.01)
 
 
 def test_a_geographic_route_in_a_plain_world_is_centred(files):
@@ -115,7 +108,8 @@ def test_a_geographic_route_in_a_plain_world_is_centred(files):
 @given(st.lists(st.tuples(st.floats(0, 1e7), st.floats(-1e10, 1e10), st.sampled_from("abc")), max_size=8))
 def test_every_sample_reaches_its_source_exactly(files, samples):
     samples = [(0.0, 0.0, source) for source in "abc"] + sorted(samples)
-    routes = files.routes("t,x,y,source\n" + "".join(f"{t!r},{x!r},0,{source}\n" for t, x, source in samples))
+    rows = "".join(f"{t!r},{x!r},0,{source}\n" for t, x, source in samples)
+    routes = files.routes(f"t,x,y,source\n{rows}", verbatim=True)
     for source, route in zip("abc", routes.values(), strict=True):
         expected = [(t, x) for t, x, owner in samples if owner == source]
         assert list(zip(route.time_s, route.position[:, 0], strict=True)) == expected
@@ -133,9 +127,9 @@ def test_more_spellings_of_time(files, times):
     assert files.route("t;x;y\n{};0;0\n{};1;0\n".format(*times)).time_s.tolist() == [0, 1.5]
 
 
-def test_sources_under_another_header_are_warned_of(files):
+def test_sources_under_another_header_are_refused(files):
     rows = "".join(f"{t},{t},0,a\n{t},{t},500,b\n" for t in range(4))
-    files.route(f"t,x,y,player\n{rows}")
-    assert files.noted("4 of 8 rows repeat a time") and files.noted("'player'")
+    with pytest.raises(InputError, match=r"several sources.*columns\.source"):
+        files.route(f"t,x,y,player\n{rows}")
     files.routes(f"t,x,y,source\n{rows}", name="a")
     assert files.notes == ["input.txt: left out the source b, for want of a table under [sources]"]

@@ -77,7 +77,7 @@ places = st.lists(st.tuples(*[st.floats(-1e6, 1e6)] * 3), min_size=1, max_size=5
 def test_captured_positions_come_back_in_any_column_order(files, points, order):
     rows = [("View/PosX", "View/PosY", "View/PosZ", "FrameTime"), *((*point, 250) for point in points)]
     route = files.route(
-        "EVENTS" + "".join("".join(f",{row[index]}" for index in order) + "\n" for row in rows)
+        "EVENTS" + "".join("".join(f",{row[index]}" for index in order) + "\n" for row in rows), verbatim=True
     )
     assert route.position.tolist() == (np.array(points) / 100).tolist()
     assert route.time_s.tolist() == [frame / 4 for frame in range(len(points))]

@@ -114,18 +114,30 @@ def test_logged_grids_and_cells(files, name, z):
         + " Cell Size: 25600\n Loading Range: 76800.00\n"
         + f" |- [+] Content of Cell {name}\n |- Cell Bounds: {WIDE}\n{member('Rock')}"
     )
-    assert table.logged_grids == {"Main_Grid": LoggedGrid(256, 768)}
-    assert table.logged_cells == {1: LoggedCell("Main_Grid", 1, -1, 2, z)}
+    assert table.log.grids == {"Main_Grid": LoggedGrid(256, 768)}
+    assert table.log.cells == {1: LoggedCell("Main_Grid", 1, -1, 2, z)}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        actor("Rock")[:30],
+        actor("Rock")[:220],
+        actor("Rock").replace("X=100.000", "X=nan"),
+        actor("Rock", bounds="Bounds:" + box(low=(200, 0, 0))),
+        actor("Rock", spatial="perhaps"),
+    ],
+    ids=range(5),
+)
+def test_an_odd_actor_costs_a_note_and_not_the_file(files, line):
+    table = files.objects(container("Map", actor("Tree"), line))
+    assert files.texts(table.name)[0] == "Tree" and not table.always_loaded[0]
+    assert files.noted("line 4") or files.noted("always loaded: Rock")
 
 
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        (actor("Rock")[:30], "line 3: expected a Name, and bounds"),
-        (actor("Rock")[:220], "line 3: expected a Name, and bounds"),
-        (actor("Rock").replace("X=100.000", "X=nan"), "line 3: found .* expected 6 numbers"),
-        (actor("Rock", bounds="Bounds:" + box(low=(200, 0, 0))), "line 3: the bounds' Min is above"),
-        (actor("Rock", spatial="perhaps"), "line 3: SpatiallyLoaded is 'perhaps'"),
         (instance("Map", "0,0,0|0,0,0"), "line 4: .* expected 9 numbers"),
         (actor("Rock", editor=1), "found 0 actors"),
     ],

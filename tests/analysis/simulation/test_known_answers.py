@@ -59,6 +59,7 @@ def test_awakes_own_events_match_frame_by_frame():
                 "start": "cold",
                 "world.terrain.bytes_per_m2": 1,
                 "sources.player.file": DATA / f"awake/routes/{case['input']}.csv",
+                "sources.player.verbatim": True,
                 "platform": {
                     "fps": 64,
                     "stages": {"read": {"lanes": np.inf, "fixed_ms": latency / 64 * 1000}},

@@ -101,30 +101,30 @@ def test_messages_lead_to_the_keys_that_a_file_needs():
 
 
 @pytest.mark.parametrize(
-    ("world", "route", "warned", "cure"),
+    ("world", "route", "of_world", "of_route"),
     [
-        ({}, {"shift": 9000}, ["misses the world"], None),
-        (
-            {},
-            {"scale": 100},
-            ["player: its units look 100 times too large", "misses the world"],
-            "sources.player",
-        ),
-        ({}, {"scale": 0.005}, ["player: its units look 100 times too small"], None),
-        ({"scale": 100}, {}, ["objects: its units look 100 times too large"], "world.objects"),
-        ({"scale": 100}, {"scale": 100}, ["objects: its units look 100", "player: its units look 100"], None),
-        ({"header": "x,z,y,size"}, {"header": "t,x,z,y"}, ['world.objects.up = "y"'], None),
+        ({}, {}, ("m", "z"), ("m", "z")),
+        ({}, {"shift": 9000}, ("m", "z"), ("m", "z")),
+        ({}, {"scale": 100}, ("m", "z"), ("cm", "z")),
+        ({}, {"scale": 0.001}, ("m", "z"), ("km", "z")),
+        ({"scale": 100}, {}, ("cm", "z"), ("m", "z")),
+        ({"scale": 100}, {"scale": 100}, ("cm", "z"), ("cm", "z")),
+        ({"header": "x,z,y,size"}, {"header": "t,x,z,y"}, ("m", "y"), ("m", "y")),
     ],
 )
-def test_init_and_run_both_warn(world, route, warned, cure):
-    files = {"world": town(**world), "route": drive(**route)}
-    for done in (wayfar("init", **files), run()):
-        warnings = [line for line in done.err.splitlines() if "warning" in line]
-        assert len(warnings) == len(warned), warnings
-        assert all(words in line for words, line in zip(warned, warnings, strict=True))
-    if cure:
-        assert f'{cure}.unit = "cm"' in done.err
-        assert "warning" not in wayfar("init", **files, out="cured.toml", set={f"{cure}.unit": "cm"}).err
+def test_init_writes_down_the_units_and_axes_that_run_will_not_guess(world, route, of_world, of_route):
+    done = wayfar("init", world=town(**world), route=drive(**route))
+    assert "800 m in 20 s" in done.out and ("misses the world" in done.err) == ("shift" in route)
+    for table, expected in (
+        (written()["world"]["objects"], of_world),
+        (written()["sources"]["player"], of_route),
+    ):
+        assert (table["unit"], table["up"]) == expected
+    run()
+    Path("bare.toml").write_text(re.sub(r"(?m)^(unit|up) =.*", "", Path("scenario.toml").read_text()))
+    is_plain = of_world == of_route == ("m", "z")
+    done = wayfar("run", "bare.toml", "--no-report", status=0 if is_plain else 2)
+    assert is_plain or re.search(r"set (world.objects|sources.player).(unit|up) = ", done.err)
 
 
 @pytest.mark.parametrize(
@@ -199,7 +199,7 @@ def test_a_log_that_ends_among_its_actors_is_warned_of():
     Path("map.log").write_text(
         f"ActorDescs:\nGuid:1 NativeClass:Actor Name:A SpatiallyLoaded:1 Bounds:{box}\n"
     )
-    assert "may be cut short" in wayfar("init", world="map.log").err
+    assert "it is cut short" in wayfar("init", world="map.log").err
 
 
 def test_a_geographic_world_keeps_its_cells_when_its_edge_moves():
@@ -211,8 +211,10 @@ def test_a_geographic_world_keeps_its_cells_when_its_edge_moves():
     assert Path("after.csv").read_text().startswith(Path("before.csv").read_text())
 
 
-def test_a_world_a_hundred_times_too_small_is_warned_of():
-    assert "world.objects: its units look 100 times too small" in wayfar("init", world=town(scale=0.01)).err
+def test_a_world_a_hundred_times_too_small_is_refused():
+    wayfar("init", world=town(scale=0.01))
+    Path("scenario.toml").write_text(re.sub(r"(?m)^unit =.*", "", Path("scenario.toml").read_text()))
+    assert "its units look far too small" in wayfar("run", "scenario.toml", status=2).err
 
 
 def test_a_failed_write_leaves_no_scenario(monkeypatch):

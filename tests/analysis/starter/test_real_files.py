@@ -11,13 +11,15 @@ from in_process import wayfar
 DATA = Path(os.environ.get("WAYFAR_DATA", "")).absolute()
 pytestmark = pytest.mark.skipif("WAYFAR_DATA" not in os.environ, reason="WAYFAR_DATA is not set")
 
-FILES = sorted(path for path in DATA.rglob("*") if path.is_file()) if "WAYFAR_DATA" in os.environ else []
+FOLDERS = ("awake/routes", "formats/*", "kart", "moosburg", "routes", "sendai", "unreal")
+FILES = sorted(path for folder in FOLDERS if "WAYFAR_DATA" in os.environ for path in DATA.glob(f"{folder}/*"))
 WORLD_OF = {"sendai/drive.csv": "sendai/buildings.csv", "kart/lap.csv": "kart/objects.csv"}
 ROUTES = ("routes/*", "gpx/*", *WORLD_OF)
 KEYS = {
-    "kart/objects.csv": {"world.objects.up": "y"},
-    "kart/lap.csv": {"world.objects.up": "y", "sources.player.up": "y"},
-    "routes/airsim-drone.txt": {"sources.player.up": "-z", "sources.player.time_unit": "ms"},
+    **{
+        f"awake/routes/{name}.csv": {"sources.player.verbatim": "true"}
+        for name in ("oscillate_band_exact", "oscillate_band_plus1", "shift_ties")
+    },
     "routes/liverpool-buses.csv": {"sources.player.columns.source": "trip_id"},
     "routes/nagoya-car.csv": {"sources.player.columns.t": "GPS TOW (s)"},
 }
@@ -41,7 +43,6 @@ REFUSED = {
     # Neither a world nor a route.
     "*.md": "expected",
     "LICENSE*": "expected the columns",
-    "awake/cases.csv": "expected the columns",
 }
 
 
