@@ -3,6 +3,7 @@
 #define SIM_SIM_H
 
 #include "audit/audit.h"
+#include "audit/census.h"
 #include "live/live.h"
 #include "record/hdf5_record.h"
 #include "route/legs.h"

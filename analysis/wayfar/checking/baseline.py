@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 from wayfar.errors import InputError
 from wayfar.named_files import write_whole
 from wayfar.output import locked
+from wayfar.schema.base import Seed
 
 VERSION_KEY, VERSION = "wayfar_baseline", 2
 DEFAULT_FILE = "baseline.json"
@@ -21,12 +22,17 @@ class Measured(BaseModel):
     route_m: FiniteFloat | None = None  # the camera's
     objects: int | None = None
     lacking: dict[str, int] = {}  # objects whose `bytes`, or whose `size`, is assumed
+    reach_m: FiniteFloat = 0
+    along: int = 0  # objects within that of a route
+    megabytes: FiniteFloat = 0  # of all objects
+    size_m: FiniteFloat = 0  # the sum of their visual sizes
+    start: str | None = None
     view: dict[str, bool | int | float | str] | None = None
 
 
 class Entry(BaseModel):
     measured: Measured
-    seed: int | None = None
+    seed: Seed | None = None
     metrics: dict[str, int | FiniteFloat]
     # For each gated metric, its part in each stretch of the route, so that a regression can be placed.
     along_route: dict[str, Annotated[str, Field(pattern=r"^(\d+(\.\d+)?(e[-+]\d+)?( |$))+$")]]

@@ -3,24 +3,40 @@
 import math
 from collections.abc import Iterator
 
+from wayfar._native import lib
 from wayfar.checking.baseline import Measured
 from wayfar.gates import number, steady
 from wayfar.simulation.playing import Setup
+from wayfar.simulation.routes import distinct
 
 _MOST_CHANGE = 0.2
 _LEAST_M = 10  # so that the noise of a camera that stands still is no change
+_REACH_M, _MOST_REACHES = 96, 1500  # along all routes, so longer ones reach farther
+_SLIP = 10  # an export that is this many times lighter or smaller has lost a column or a unit
 
 
-def measured_in(setup: Setup) -> Measured:
+def measured_in(setup: Setup, then: Measured | None = None) -> Measured:
     scenario, table = setup.scenario, setup.world.table
     name, camera = next(iter(scenario.sources.items()))
     route = setup.routes[camera.follow or name]
-    view = scenario.view.model_dump(exclude_none=True)
+    view = scenario.view.model_dump(exclude_none=True) | {"hitch_ms": steady(scenario.hitch_ms)}
+    routes = distinct(setup.routes.values())
+    reach_m: float = max(
+        _REACH_M, round(sum(one.length_m(setup.duration_s) for one in routes) / _MOST_REACHES)
+    )
+    reach_m = max(then.reach_m, reach_m / 2) if then and then.reach_m else reach_m
+    natives = [one.native for one in routes]
+    census = lib.sim_census_take(setup.world.native, natives, len(routes), setup.duration_s, reach_m)
     return Measured(
         route_s=steady(float(setup.duration_s)),
         route_m=round(route.length_m(setup.duration_s)) if route else 0,
         objects=setup.world.native.count,
         lacking={what: count for what, count in table.lacking.items() if count} if table else {},
+        reach_m=reach_m,
+        along=census.along,
+        megabytes=steady(census.bytes / 1e6),
+        size_m=steady(census.size_m),
+        start=scenario.start,
         view={key: "inf" if value == math.inf else value for key, value in view.items()},  # which JSON lacks
     )
 
@@ -28,10 +44,19 @@ def measured_in(setup: Setup) -> Measured:
 def differences(now: Measured, then: Measured, frame_s: float) -> Iterator[str]:
     """`frame_s` is as near as a baseline of format 1 knows its route time."""
     if now.view and then.view:
-        # A key that a later release adds is not in the baseline, but `hitch_ms` is absent only if unset.
-        for key in dict.fromkeys([*then.view, "hitch_ms"]):
-            if (new := now.view.get(key, "unset")) != (old := then.view.get(key, "unset")):
+        for key, old in then.view.items():  # which lacks any key that a later release adds
+            if (new := now.view.get(key, "unset")) != old:
                 yield f"view.{key} is {new}, and was {old}"
+    if then.start and now.start != then.start:
+        yield f"start is {now.start}, and was {then.start}"
+    if now.along < (1 - _MOST_CHANGE) * then.along:
+        yield f"{now.along:,} objects lie along the routes, and {then.along:,} did"
+    for what, unit, new_total, old_total in (
+        ("weigh", "MB", now.megabytes, then.megabytes),
+        ("measure", "m", now.size_m, then.size_m),
+    ):
+        if new_total * _SLIP < old_total:
+            yield f"the objects {what} {number(new_total)} {unit} in all, and did {number(old_total)} {unit}"
     for what, unit, new_amount, old_amount, least in (
         ("the route time", " s", now.route_s, then.route_s, frame_s),
         ("the camera's travel", " m", now.route_m, then.route_m, _LEAST_M),

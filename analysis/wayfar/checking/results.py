@@ -102,7 +102,9 @@ def _comparable(setup: Setup, before: Entry | None, notes: list[str]) -> Values 
 
 def _unlikeness(setup: Setup, before: Entry | None) -> list[Finding]:
     found = (
-        [*differences(measured_in(setup), before.measured, 2 / setup.scenario.platform.fps)] if before else []
+        [*differences(measured_in(setup, before.measured), before.measured, 2 / setup.scenario.platform.fps)]
+        if before
+        else []
     )
     return [Finding(Verdict(_LIKENESS, len(found), "no differences", 0), differences=found)] if found else []
 
@@ -114,6 +116,8 @@ def check_case(
     gates, notes = case.scenario.gates, [*setup.notes]
     for late in late_actions(case.scenario, setup.duration_s):
         raise InputError(f"{case.scenario.origin}: {late}, so the gates would not judge it")
+    if setup.duration_s * case.scenario.platform.fps < 1:
+        raise InputError(f"{case.scenario.origin}: duration_s: expected a frame or more, for gates to judge")
     near = np.zeros(setup.world.native.count, np.bool_)
     with scratch() as folder:
         record = read_record(

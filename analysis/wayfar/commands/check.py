@@ -58,6 +58,16 @@ def check(
     from wayfar.simulation.simulator import Simulator
     from wayfar.studies.vary import parse_vary, refuse_clash
 
+    # An earlier pass must not stand for a check that ends in an error.
+    for path, opening in ((junit, junit_format.OPENING), (markdown, markdown_format.OPENING)):
+        if path:
+            refuse_foreign(path, opening)
+            if path.exists():
+                write_whole(path, "")
+    if out and (out / _RESULT_FILE).exists():
+        with staged(out, outdates=[_RESULT_FILE]):
+            pass
+
     # All that can be refused is refused before the first run.
     axes = parse_vary(vary or [])
     refuse_clash(axes, fixed_values(settings, policy=policy, platform=platform))
@@ -67,9 +77,6 @@ def check(
     files = [path.resolve() for path in (junit, markdown) if path]
     if len(set(files) - {path.resolve() for path in baselines}) < len(files):
         raise InputError("expected --baseline, --junit and --markdown to name different files")
-    for path, opening in ((junit, junit_format.OPENING), (markdown, markdown_format.OPENING)):
-        if path:
-            refuse_foreign(path, opening)
     for case in cases:
         refuse_unjudged(case, update, shlex.join(["wayfar", *sys.argv[1:], "--update"]))
 

@@ -31,7 +31,7 @@ _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 100
 _HEADER_WITHIN_CHARACTERS = 1_000_000
 _EVIDENCE_ROWS = 1000  # in which the decimal mark is sought
-_COMMENT = re.compile(r"^#.*", re.MULTILINE)
+_COMMENT = re.compile(r"^#(?!(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)).*", re.MULTILINE)  # no error cell
 _UNDERLINE = re.compile(r"[-=|+ \t]*--[-=|+ \t]*$", re.MULTILINE)  # as a shell prints under a header
 
 

@@ -37,7 +37,7 @@ def test_terrain_is_measured_by_its_cells(size_m, share):
     changes = {
         "world": f"{{ objects.enabled = false, terrain = {{ bytes_per_m2 = 1, size_m = {size_m} }} }}",
         "sources.player.path": "[[0, 0]]",
-        "duration_s": 0,
+        "duration_s": 0.1,
         "policy.grids.main.range_m": 10,
     }
     done = wayfar("check", write_street("hitches = { max = 0 }"), "--json", set=changes)

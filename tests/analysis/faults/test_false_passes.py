@@ -127,7 +127,7 @@ def lose_a_column(name):
         ({ROUTE: "drive-cut.csv", "duration_s": 30}, "the camera's travel is 90 m, and was 900 m"),
         ({WORLD: "town-cut.csv"}, "the count of objects is 1, and was 4"),
         ({"view.tolerance_px": 1000}, "view.tolerance_px is 1000.0, and was 8.0"),
-        ({"view.hitch_ms": "inf"}, "view.hitch_ms is inf, and was unset"),
+        ({"view.hitch_ms": "inf"}, "view.hitch_ms is inf, and was 25"),
         ("bytes", "4 objects have no bytes, and 0 had none"),
         ("size", "4 objects have no size, and 0 had none"),
     ],
@@ -231,3 +231,42 @@ def test_tune_keeps_to_the_gates_and_leaves_no_old_winner():
 )
 def test_an_option_of_one_value_is_not_given_two(line):
     assert line.split()[2].lstrip("-") in wayfar(*line.split(), status=2).err
+
+
+def rewritten(name, change):
+    header, *rows = Path(name).read_text().split()
+    Path("changed.csv").write_text("\n".join([header, *(",".join(change(row.split(","))) for row in rows)]))
+    return "changed.csv"
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        (lambda: {ROUTE: rewritten("drive.csv", lambda row: [*row[:3], "200"])}, "along the routes"),
+        (
+            lambda: {
+                WORLD: rewritten(
+                    "town.csv", lambda row: [*row[:2], "900", *row[3:]] if row[0] in "bc" else row
+                )
+            },
+            "along the routes",
+        ),
+        (lambda: {WORLD: rewritten("town.csv", lambda row: [*row[:5], "1000"])}, "the objects weigh"),
+        (
+            lambda: {WORLD: rewritten("town.csv", lambda row: [*row[:4], "0.6", row[5]])},
+            "the objects measure",
+        ),
+        (lambda: {"platform.fps": 20}, "view.hitch_ms"),
+        (lambda: {"start": "cold"}, "start is cold"),
+    ],
+)
+def test_a_run_that_meets_less_than_its_baseline_did_fails(changes, words):
+    wayfar("check", "regress.toml", "--update")
+    assert words in wayfar("check", "regress.toml", set=changes(), status=1).out
+
+
+def test_a_check_of_no_frame_is_an_error_and_leaves_no_earlier_pass():
+    files = {"junit": "j.xml", "markdown": "m.md", "out": "o"}
+    wayfar("check", "regress.toml", "--update", **files)
+    assert "a frame or more" in wayfar("check", "regress.toml", set={"duration_s": 0}, status=2, **files).err
+    assert Path("j.xml").read_text() == Path("m.md").read_text() == "" and not Path("o/check.json").exists()

@@ -162,3 +162,9 @@ def test_junit_has_what_jenkins_expects():
     wayfar("check", "town.toml", junit="j.xml", status=1)
     root = ElementTree.parse("j.xml").getroot()
     assert root.attrib.keys() == root[0].attrib.keys() == {"name", "tests", "failures", "errors"}
+
+
+def test_a_route_of_too_many_rows_is_refused_before_it_is_parsed():
+    Path("long.csv").write_bytes(b"t,x,y\n" + b"\xff\n" * 20_000_001)  # which is not even text
+    done = wayfar("run", "town.toml", set={"sources.player.file": "long.csv"}, status=2)
+    assert "20,000,001 rows; expected at most 20,000,000 in sources.player.file" in done.err

@@ -56,6 +56,7 @@ def test_saved_forms_read_alike(files, form):
         ("x,y,always_loaded\n0,0,maybe\n", "line 2: always_loaded is 'maybe'"),
         ("x,y\n1,2\n1,5,2,5\n", "line 3: found 4 cells; expected 2"),
         ('name,x,y\n"a,1,2\n"b,3,4\n', "line 2: a quote takes in the rows below"),
+        ("x,y\n1,2\n#DIV/0!,2\n", "line 3: x is '#DIV/0!'"),
         ("x;y\n1,234;2\n", "line 2: x is '1,234', and nothing in the file shows"),
         ("x;y\n1,5;2,5\n1.5;2\n", "line 3: x is '1.5'; expected a finite number with a decimal comma"),
         ("name,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "line 4: this is a row of totals"),

@@ -1,0 +1,53 @@
+#include "audit/census.h"
+
+#include <math.h>
+
+#include "support/cell_map.h"
+
+enum { REACH = 3, ALONG = 1, ENTERED = 2 }; // the reach is in cubes
+
+static wf_cell cube_between(wf_vec3 a, wf_vec3 b, double share, double side_m) {
+    return (wf_cell){.x = (int64_t)floor((a.x + (b.x - a.x) * share) / side_m),
+                     .y = (int64_t)floor((a.y + (b.y - a.y) * share) / side_m),
+                     .z = (int64_t)floor((a.z + (b.z - a.z) * share) / side_m)};
+}
+
+static void enter(cell_map *cubes, wf_cell at) {
+    if (sim_map_get(cubes, at, 0) == ENTERED) return;
+    for (int x = -REACH; x <= REACH; x++)
+        for (int y = -REACH; y <= REACH; y++)
+            for (int z = -REACH; z <= REACH; z++) {
+                wf_cell near = {.x = at.x + x, .y = at.y + y, .z = at.z + z};
+                if (!sim_map_get(cubes, near, 0)) sim_map_set(cubes, near, ALONG);
+            }
+    sim_map_set(cubes, at, ENTERED);
+}
+
+static void follow(cell_map *cubes, const sim_route *route, double until_s, double side_m) {
+    for (int32_t i = 0; i < route->count && route->items[i].time_s <= until_s; i++) {
+        const sim_sample *from = &route->items[i], *to = from + (i + 1 < route->count);
+        wf_vec3 a = from->position, b = to->position;
+        double seconds = to->time_s - from->time_s;
+        double played = seconds > 0 ? fmin((until_s - from->time_s) / seconds, 1) : 0;
+        double metres = fmax(fabs(b.x - a.x), fmax(fabs(b.y - a.y), fabs(b.z - a.z))) * played;
+        int64_t steps = (int64_t)(metres / side_m) + 1;
+        for (int64_t step = 0; step <= steps; step++)
+            enter(cubes, cube_between(a, b, played * (double)step / (double)steps, side_m));
+    }
+}
+
+sim_census sim_census_take(const sim_world *world, sim_route *const *routes, int32_t route_count,
+                           double until_s, double reach_m) {
+    sim_census census = {0};
+    cell_map cubes = {0};
+    double side_m = reach_m / REACH;
+    for (int32_t i = 0; world->count && i < route_count; i++) follow(&cubes, routes[i], until_s, side_m);
+    for (int32_t i = 0; i < world->count; i++) {
+        const sim_object *o = &world->objects[i];
+        census.bytes += (double)o->bytes;
+        census.size_m += o->size_m;
+        census.along += sim_map_get(&cubes, cube_between(o->box.low, o->box.high, 0.5, side_m), 0) != 0;
+    }
+    sim_map_free(&cubes);
+    return census;
+}

@@ -1,0 +1,16 @@
+// What a world holds in all, and along some routes. No policy bears on it, so it tells whether two runs
+// were of the same thing.
+#ifndef SIM_CENSUS_H
+#define SIM_CENSUS_H
+
+#include "route/route.h"
+
+typedef struct sim_census {
+    double bytes, size_m; // totals
+    int32_t along;        // objects whose centres are about `reach_m` or less from a route, on each axis
+} sim_census;
+
+sim_census sim_census_take(const sim_world *world, sim_route *const *routes, int32_t route_count,
+                           double until_s, double reach_m);
+
+#endif
