@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_origin
 import tomlkit
 from wayfar._native import ffi, lib
 
-from wayfar.metrics import EVERY_METRIC
+from wayfar.native.metrics import EVERY_METRIC
 from wayfar.schema.base import Table
 from wayfar.schema.scenario import Scenario
 from wayfar.schema.tables import every_table, tables_in

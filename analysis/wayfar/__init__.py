@@ -10,25 +10,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from wayfar.api import load, open, run
+    from wayfar.api.runs import load, open, run
     from wayfar.errors import InputError
-    from wayfar.plugins.base import Plugin, Prediction
-    from wayfar.record import Record
+    from wayfar.native.plugins import Plugin, Prediction
+    from wayfar.results.record import Record
 
 __all__ = ["InputError", "Plugin", "Prediction", "Record", "load", "open", "run"]
 _HOMES = {
     "InputError": "errors",
-    "Plugin": "plugins.base",
-    "Prediction": "plugins.base",
-    "Record": "record",
-    "load": "api",
-    "open": "api",
-    "run": "api",
+    "Plugin": "native.plugins",
+    "Prediction": "native.plugins",
+    "Record": "results.record",
 }
 
 
 def __getattr__(name: str) -> Any:
     # On first use, so that the command line starts without NumPy.
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'wayfar' has no attribute {name!r}")
-    return getattr(import_module(f"wayfar.{_HOMES[name]}"), name)
+    return getattr(import_module(f"wayfar.{_HOMES.get(name, 'api.runs')}"), name)

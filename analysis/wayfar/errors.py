@@ -10,6 +10,14 @@ from typing import Any, NamedTuple
 class InputError(ValueError):
     """Bad input. The message names the file, the key or line, and what was expected."""
 
+    def __init__(self, message: str, key: str = "") -> None:
+        super().__init__(message)
+        self.key = key  # the scenario's dotted key that is at fault, or that would mend it
+
+
+def bad_key(key: str, what: str) -> InputError:
+    return InputError(f"{key}: {what}", key)
+
 
 class Choice(NamedTuple):
     key: str
@@ -25,7 +33,7 @@ class Doubt(InputError):
     """An input that can be read in ways whose results differ. Each choice settles it, the likeliest first."""
 
     def __init__(self, cause: str, *choices: Choice) -> None:
-        super().__init__(cause)
+        super().__init__(cause, choices[0].key if choices else "")
         self.choices = choices
 
     def __str__(self) -> str:
@@ -60,9 +68,11 @@ def naming(origin: object) -> Iterator[None]:
 
 @contextmanager
 def keys_under(table: str) -> Iterator[None]:
-    """A reader knows its keys by their last parts. This gives them whole in any Doubt."""
+    """A reader knows its keys by their last parts. This gives them whole in any error."""
     try:
         yield
-    except Doubt as doubt:
-        doubt.choices = tuple(choice._replace(key=f"{table}.{choice.key}") for choice in doubt.choices)
+    except InputError as error:
+        error.key = error.key and f"{table}.{error.key}"
+        if isinstance(error, Doubt):
+            error.choices = tuple(choice._replace(key=f"{table}.{choice.key}") for choice in error.choices)
         raise

@@ -1,14 +1,14 @@
 """Writes results so that nothing is lost: all of them at the end or none, and never over another's file."""
 
+import csv
 import errno
-import fcntl
 import hashlib
 import json
 import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -31,11 +31,14 @@ _scratch_folders: list[Path] = []
 
 
 @contextmanager
-def locked(folder: Path, flags: int = 0) -> Iterator[None]:
-    """The system lets go of this lock however its process ends."""
+def locked(folder: Path, blocking: bool = True) -> Iterator[None]:
+    """On the folder itself, so no file is left. The system lets go of it however its process ends."""
+    from filelock import lock_descriptor  # slow to import
+
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | flags)
+        if not lock_descriptor(descriptor, blocking=blocking):
+            raise BlockingIOError
         yield
     finally:
         os.close(descriptor)
@@ -47,7 +50,7 @@ def scratch(parent: Path | None = None) -> Iterator[Path]:
     parent = parent or Path(tempfile.gettempdir())
     # `work` is made only once its owner has the lock, so one that can be locked was abandoned.
     for work in parent.glob(f"{UNFINISHED}*/work"):
-        with suppress(OSError), locked(work.parent, fcntl.LOCK_NB):
+        with suppress(OSError), locked(work.parent, blocking=False):
             shutil.rmtree(work.parent)
     folder = Path(tempfile.mkdtemp(prefix=UNFINISHED, dir=parent))
     _scratch_folders.append(folder)
@@ -71,7 +74,7 @@ def discard_scratch() -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _digest(path: Path) -> str:
+def digest_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -88,7 +91,7 @@ def _read_ledger(folder: Path) -> Ledger:
 def _is_ours(folder: Path, name: str, ledger: Ledger) -> bool:
     path = folder / name
     inside = path.resolve().is_relative_to(folder.resolve())
-    return inside and path.is_file() and not path.is_symlink() and _digest(path) in ledger.get(name, [])
+    return inside and path.is_file() and not path.is_symlink() and digest_of(path) in ledger.get(name, [])
 
 
 def _refuse_foreign(folder: Path, names: Iterable[str], ledger: Ledger) -> None:
@@ -108,7 +111,7 @@ def _move(source: Path, target: Path) -> None:
 def _commit(stage: Path, folder: Path, outdates: Collection[str]) -> None:
     before = _read_ledger(folder)
     new = {
-        path.relative_to(stage).as_posix(): [_digest(path)]
+        path.relative_to(stage).as_posix(): [digest_of(path)]
         for path in sorted(stage.rglob("*"))
         if path.is_file()
     }
@@ -150,3 +153,46 @@ def staged(folder: Path, expected: Iterable[str] = (), outdates: Collection[str]
         yield stage
         with locked(folder):  # two commands may share it
             _commit(stage, folder, outdates)
+
+
+def refuse_foreign(path: Path, opening: str) -> None:
+    """The file must be absent, empty, or begin as ours do."""
+    if path.is_file():
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            if file.read(len(opening)) in ("", opening):
+                return
+    if path.exists():
+        raise InputError(f"{path}: wayfar did not write this, and will not overwrite it; name another file")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch file, which takes the place of `path` if the block ends well."""
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with scratch(target.parent) as folder:
+        yield (draft := folder / target.name)
+        with draft.open("rb") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+def write_whole(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def _inert(value: object) -> object:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    runs = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if runs else value
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Pass numbers as numbers: the text "-1" gets an apostrophe. None is an empty field."""
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(_inert, header))
+        writer.writerows(map(_inert, row) for row in rows)

@@ -8,7 +8,7 @@ from running import PLAIN, draft, record
 from typer.testing import CliRunner
 
 from wayfar.commands.app import app
-from wayfar.report.recorded import Recorded
+from wayfar.results.recorded import Recorded
 
 HOSTILE = "=1+1 \"a\" 'b' `touch ran` <script>]]> &amp; %s_^{é}\\\nsystem 'touch ran'\x1b[2J"
 # A disk on which a cell of PLAIN takes 200 ms, so that the three of each new column are late in turn.

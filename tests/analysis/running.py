@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from wayfar.record import read_record
-from wayfar.scenario.loading import Draft
-from wayfar.simulation.playing import Options, play
-from wayfar.simulation.recording import record_run
-from wayfar.simulation.simulator import Simulator
+from wayfar.loading import Draft
+from wayfar.native.playing import Options, play
+from wayfar.native.simulator import Simulator
+from wayfar.results.record import read_record
+from wayfar.results.recording import record_run
 
 CASES = Path(__file__).parent / "cases"
 ROOT = Path(__file__).parents[2]

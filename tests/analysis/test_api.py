@@ -7,9 +7,9 @@ import pytest
 from running import CASES
 
 import wayfar
-from wayfar.record import editing
+from wayfar.native.structs import fields
+from wayfar.results.record import editing
 from wayfar.schema.platform import MainThread, Stage
-from wayfar.simulation.structs import fields
 
 
 def test_run_and_open_return_the_same(tmp_path):

@@ -18,7 +18,7 @@ from drawing import command, scenario_file
 import wayfar
 from wayfar.errors import InputError
 from wayfar.output import LEDGER, UNFINISHED, scratch
-from wayfar.record import FORMAT_VERSION
+from wayfar.results.record import FORMAT_VERSION
 
 VERSION_1 = Path(__file__).with_name("record-version-1.h5")
 PATIENCE_S = 120

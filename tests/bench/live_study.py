@@ -12,13 +12,12 @@ from contextlib import ExitStack
 from itertools import combinations
 from pathlib import Path
 
-from wayfar.live.calibration import SAMPLES, measure_stages, platform_text
-from wayfar.live.machine import REAL_STAGES, Spans, cell_files
-from wayfar.live.playing import foreseen_reads, live_options, live_setup
-from wayfar.report.text import text_table
-from wayfar.scenario.loading import Draft
-from wayfar.simulation.playing import play
-from wayfar.simulation.simulator import Simulator
+from wayfar.loading import Draft
+from wayfar.native.calibration import SAMPLES, measure_stages, platform_text
+from wayfar.native.live import REAL_STAGES, Spans, cell_files, foreseen_reads, live_options, live_setup
+from wayfar.native.playing import play
+from wayfar.native.simulator import Simulator
+from wayfar.report.page import text_table
 
 TARGET = 0.15
 QUIET_CORES, PATIENCE_S = 0.1, 600

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from wayfar.metrics import readable
-from wayfar.plots import style
-from wayfar.plots.gnuplot import Figure, render
-from wayfar.plots.trade_off import fit_axis
-from wayfar.scenario.loading import Draft
-from wayfar.simulation.playing import Options, play
-from wayfar.simulation.simulator import Simulator
-from wayfar.studies.front import on_front
+from wayfar.loading import Draft
+from wayfar.native.playing import Options, play
+from wayfar.native.simulator import Simulator
+from wayfar.report.plots import style
+from wayfar.report.plots.gnuplot import Figure, render
+from wayfar.report.plots.trade_off import fit_axis
+from wayfar.studies.sweep import on_front
+from wayfar.text import readable
 
 IMAGE = Path(__file__).parents[2] / "docs/images/fronts.svg"
 PRESETS = ("radius", "tiles", "world-partition", "quadtree", "adaptive", "clairvoyant")
@@ -45,13 +45,14 @@ WITHOUT = {
 
 def summary(preset, changes, floor=False):
     return play(
-        SIMULATOR.prepare(Draft.read("city", policy=preset).changed(changes).resolve()), Options(floor=floor)
+        SIMULATOR.prepare(Draft.read("city").at({"policy": preset}).changed(changes).resolve()),
+        Options(floor=floor),
     )
 
 
 def front_of(preset):
     """Over its reach, and over its cell size where that is well above 32 m."""
-    grids = Draft.read("city", policy=preset).resolve().policy.grids
+    grids = Draft.read("city").at({"policy": preset}).resolve().policy.grids
     points = []
     for share, reach in product((1, 0.5, 0.25), REACHES):
         cells = {f"policy.grids.{name}.cell_size_m": grid.cell_size_m * share for name, grid in grids.items()}

@@ -12,8 +12,8 @@ from pathlib import Path
 from study_setting import CONTESTANTS, WORLDS, judging_routes, tuning_routes
 
 from wayfar.errors import InputError
-from wayfar.simulation.playing import Options, play
-from wayfar.simulation.simulator import Simulator
+from wayfar.native.playing import Options, play
+from wayfar.native.simulator import Simulator
 
 LIMITED = ("missing_object_s", "unready_s", "pops", "hitches")
 TARGET = 0.30

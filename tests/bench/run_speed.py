@@ -15,11 +15,11 @@ import numpy as np
 from wayfar._native import ffi, lib
 
 import wayfar
-from wayfar.scenario.loading import Draft
-from wayfar.simulation.definition import platform_fields
-from wayfar.simulation.playing import play
-from wayfar.simulation.recording import record_run
-from wayfar.simulation.simulator import Simulator
+from wayfar.loading import Draft
+from wayfar.native.definition import platform_fields
+from wayfar.native.playing import play
+from wayfar.native.simulator import Simulator
+from wayfar.results.recording import record_run
 
 DATA = Path(os.environ.get("WAYFAR_DATA", ""))
 SENDAI = {

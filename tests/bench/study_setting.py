@@ -4,7 +4,7 @@ import math
 import os
 from pathlib import Path
 
-from wayfar.scenario.loading import Draft
+from wayfar.loading import Draft
 
 DATA = Path(os.environ.get("WAYFAR_DATA", ""))
 SEEN_FROM, FULL_WITHIN_M, VIEW_M = 120, 50, 4000  # of the default view

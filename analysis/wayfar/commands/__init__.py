@@ -1,1 +1,4 @@
-"""The command line: one file for each command. Each imports heavy packages only once it runs."""
+"""The command line. A command parses its options, calls one function of the API, and prints.
+
+Each imports the API only once it runs, so that --help is quick.
+"""

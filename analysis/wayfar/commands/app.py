@@ -6,17 +6,9 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from wayfar.commands.calibrate import calibrate
-from wayfar.commands.check import check
-from wayfar.commands.compare import compare
-from wayfar.commands.export import export
-from wayfar.commands.init import init
-from wayfar.commands.inspect import inspect
-from wayfar.commands.live import live
-from wayfar.commands.report import report
-from wayfar.commands.run import run
-from wayfar.commands.sweep import sweep
-from wayfar.commands.tune import tune
+from wayfar.commands.files import export, init, inspect, report
+from wayfar.commands.runs import calibrate, live, run
+from wayfar.commands.studies import check, compare, sweep, tune
 from wayfar.errors import InputError
 
 

@@ -1,24 +1,62 @@
 """What commands print. Results go to standard output, and all else to standard error."""
 
+import json
 import sys
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
+
+from wayfar.api.answers import Answer, Progress, Watcher
+from wayfar.errors import InputError
+
+_LOG_EVERY_S = 5
 
 
 def tell(message: str) -> None:
     print(f"wayfar: {message}", file=sys.stderr)
 
 
-@contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
-    """Takes the share that is done. It draws only on a terminal, and leaves nothing behind."""
-    if not sys.stderr.isatty():
-        yield lambda share: None
-        return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
+class Console(Watcher):
+    def __init__(self, as_json: bool) -> None:
+        self.wants_text = not as_json
 
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(escape(label), total=1)
-        yield lambda share: bar.update(task, completed=share)
+    def tell(self, *notes: str) -> None:
+        from wayfar.text import printable
+
+        for note in notes:
+            tell(printable(note))
+
+    def show(self, text: str) -> None:
+        if self.wants_text:
+            print(text, flush=True)
+
+    @contextmanager
+    def progress(self, label: str) -> Iterator[Progress]:
+        """A bar on a terminal, which leaves nothing behind, and a line now and then in a log."""
+        started = logged = time.monotonic()
+
+        def log(share: float) -> None:
+            nonlocal logged
+            if 0 < share < 1 and (now := time.monotonic()) > logged + _LOG_EVERY_S:
+                logged, left = now, timedelta(seconds=round((now - started) * (1 / share - 1)))
+                self.tell(f"{label}: {share:.0%} done, {left} left")
+
+        if not sys.stderr.isatty():
+            yield log
+            return
+        from rich import console, markup, progress
+
+        with progress.Progress(console=console.Console(stderr=True), transient=True) as bar:
+            task = bar.add_task(markup.escape(label), total=1)
+            yield lambda share: bar.update(task, completed=share)
+
+    def finish(self, answer: Answer) -> None:
+        # JSON has no infinity, so that is the text "inf", as in TOML.
+        data = json.loads(json.dumps(answer.data, default=str), parse_constant=lambda word: str(float(word)))
+        print(answer.text if self.wants_text else json.dumps(data, indent=2))
+        if answer.undrawn:
+            raise InputError(answer.undrawn)
+        self.tell(*filter(None, [answer.aside]))
+        if answer.failed:
+            sys.exit(1)

@@ -1,12 +1,12 @@
 """Arguments and options that several commands take."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 if TYPE_CHECKING:
-    from wayfar.scenario.loading import Draft
+    from wayfar.loading import Draft
 
 ScenarioName = Annotated[
     str, typer.Argument(metavar="SCENARIO", help="A scenario file, or a shipped example's name.")
@@ -35,19 +35,40 @@ Plugins = Annotated[
         help="Load a policy's code, from a .py file or a shared library. Repeatable.",
     ),
 ]
+Jobs = Annotated[
+    int | None,
+    typer.Option(
+        "--jobs", metavar="N", min=1, max=4096, help="Runs at once; by default one for each usable processor."
+    ),
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address."),
+]
+Seeds = Annotated[
+    int,
+    typer.Option("--seeds", metavar="N", min=1, help="Run with this many seeds, from the scenario's own up."),
+]
 NoReport = Annotated[bool, typer.Option("--no-report", help="Keep the results, but draw nothing.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result alone, as JSON.")]
 
 
+def fixed_values(settings: list[str] | None, **sections: str | None) -> dict[str, Any]:
+    """--policy, --platform and --set as one point, which also gives the command that repeats a run."""
+    from wayfar.schema.trees import parse_settings
+
+    return {name: preset for name, preset in sections.items() if preset} | parse_settings(settings or [])
+
+
 def draft_of(
     scenario: str,
-    settings: list[str] | None,
+    settings: list[str] | None = None,
     policy: str | None = None,
     platform: str | None = None,
     plugins: list[Path] | None = None,
+    joined: bool = True,
 ) -> "Draft":
-    from wayfar.scenario.loading import Draft
-    from wayfar.scenario.trees import parse_settings
+    from wayfar.loading import Draft
 
-    draft = Draft.read(scenario, policy=policy, platform=platform).with_plugins(plugins or [])
-    return draft.changed(parse_settings(settings or []))
+    draft = Draft.read(scenario).at(fixed_values(None, policy=policy, platform=platform))
+    return draft.with_plugins(plugins or [], joined=joined).changed(fixed_values(settings))

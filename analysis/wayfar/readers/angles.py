@@ -11,8 +11,8 @@ from wayfar.errors import Choice, Doubt, InputError
 from wayfar.readers.axes import file_axes
 from wayfar.readers.headers import squash
 from wayfar.readers.sheet import Sheet
-from wayfar.readers.text import quote
 from wayfar.schema.inputs import RouteFile
+from wayfar.text import quote
 
 _MAX_TURN_DEG = 1e9  # a recorder may count whole turns
 _AGREES = 0.7  # the mean cosine from the camera to its travel, above which it is taken to look ahead

@@ -10,10 +10,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from wayfar.errors import Choice, Doubt, InputError
-from wayfar.readers.drafts import RouteDraft
-from wayfar.readers.geography import to_metres
-from wayfar.readers.model import GeoFrame
-from wayfar.readers.text import some
+from wayfar.readers.axes import to_metres
+from wayfar.readers.model import GeoFrame, RouteDraft
+from wayfar.text import some
 
 Flags = NDArray[np.bool_]
 Values = NDArray[np.float64]
@@ -146,13 +145,15 @@ def _refuse_mixed_sources(draft: RouteDraft, steps: _Steps, repeats: Flags) -> N
         and turns.mean() > 1 / 3
         and len(moves) >= _LEAST_LOG - 1
     ):
-        raise Doubt(
+        doubt = Doubt(
             f"{draft.where(int(is_abrupt.argmax()) + 1)}: {is_abrupt.sum():,} of its "
             f"{len(moves) + 1:,} rows leap to and fro, "
             "as if they were of several sources. Name the column that tells those apart, as "
             'columns.source = "..."',
             Choice("verbatim", True, "they are one source's teleports"),
         )
+        doubt.key = "columns.source"  # the likelier way, though only the user knows the header
+        raise doubt
 
 
 def _spread_stamps(draft: RouteDraft, notes: list[str]) -> RouteDraft:
@@ -202,7 +203,8 @@ def cleaned(draft: RouteDraft, verbatim: bool, notes: list[str]) -> RouteDraft:
             raise InputError(
                 f"{draft.where(step + 1)}: time runs backwards by "
                 f"{-np.diff(draft.time_s)[step]:g} s; expected it never "
-                "to fall. If a table holds several sources, name their column with columns.source"
+                "to fall. If a table holds several sources, name their column with columns.source",
+                "columns.source",
             )
     if verbatim or draft.is_planned or len(draft.position) < 2:
         return draft

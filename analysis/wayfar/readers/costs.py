@@ -6,14 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayfar.errors import InputError, suggest
-from wayfar.readers.drafts import ObjectDraft
 from wayfar.readers.formats import read_content
-from wayfar.readers.model import Labels, ObjectTable
+from wayfar.readers.model import Labels, ObjectDraft, ObjectTable
 from wayfar.readers.object_table import ATTRIBUTE_FIELDS, read_cost_numbers
 from wayfar.readers.sheet import to_labels
 from wayfar.readers.tables import read_sheet
-from wayfar.readers.text import quote, some
 from wayfar.schema.inputs import ObjectFile
+from wayfar.text import quote, some
 
 _COSTS = ("bytes", "components", "visual_size", "hlod", "asset", "asset_bytes")
 _KEYS = ("name", "kind")

@@ -25,7 +25,7 @@ from wayfar.readers.headers import (
 )
 from wayfar.readers.numerals import decimal_mark, is_number
 from wayfar.readers.sheet import Cells, Sheet, to_cells, with_decimal_mark
-from wayfar.readers.text import some
+from wayfar.text import some
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 100

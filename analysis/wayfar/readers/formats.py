@@ -5,16 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from wayfar.errors import InputError
-from wayfar.readers.drafts import ObjectDraft, RouteDrafts
 from wayfar.readers.geojson import is_geojson, read_geojson_objects, read_geojson_route
 from wayfar.readers.gpx import read_gpx
 from wayfar.readers.json_tables import parse_json
+from wayfar.readers.model import ObjectDraft, RouteDrafts
 from wayfar.readers.object_table import files_in_table, read_object_table
 from wayfar.readers.route_table import read_route_table
 from wayfar.readers.text import read_bytes, read_head, read_text, refuse_more_rows
-from wayfar.readers.unreal_bookmarks import is_bookmarks, read_bookmarks
-from wayfar.readers.unreal_capture import is_capture, read_capture
 from wayfar.readers.unreal_log import is_log
+from wayfar.readers.unreal_routes import is_bookmarks, is_capture, read_bookmarks, read_capture
 from wayfar.readers.unreal_world import read_unreal_world
 from wayfar.schema.base import MAX_OBJECTS, MAX_SAMPLES
 from wayfar.schema.inputs import InputFile, ObjectFile, RouteFile

@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayfar.errors import InputError
-from wayfar.readers.drafts import ObjectDraft, RouteDraft, RouteDrafts
-from wayfar.readers.geography import frame_of, to_metres
+from wayfar.readers.axes import frame_of, to_metres
 from wayfar.readers.headers import LENGTH, TIME, Field
 from wayfar.readers.json_tables import Record, sheet_of_records
+from wayfar.readers.model import ObjectDraft, RouteDraft, RouteDrafts
 from wayfar.readers.object_table import ATTRIBUTE_FIELDS, with_attributes
 from wayfar.readers.osm_heights import HEIGHT_FIELDS, read_heights
 from wayfar.readers.sheet import Sheet
-from wayfar.readers.text import quote, some
 from wayfar.readers.times import read_times
 from wayfar.schema.base import MAX_COORDINATE_M
 from wayfar.schema.inputs import ObjectFile
+from wayfar.text import quote, some
 
 _SINGLE = ("Point", "LineString", "Polygon")
 _TYPES = (

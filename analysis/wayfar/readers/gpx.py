@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayfar.errors import Choice, Doubt, InputError, suggest
-from wayfar.readers.drafts import RouteDraft, RouteDrafts
+from wayfar.readers.model import RouteDraft, RouteDrafts
 from wayfar.readers.numerals import parse_numbers
 from wayfar.readers.sheet import to_cells
-from wayfar.readers.text import quote
 from wayfar.readers.times import date_readings
 from wayfar.schema.base import MAX_COORDINATE_M
 from wayfar.schema.inputs import RouteFile
+from wayfar.text import quote
 
 _TAGS = ("trkpt", "rtept", "wpt")  # in order of preference
 # A receiver was switched off for a step that is over both of these.

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from wayfar.errors import Choice, Doubt, InputError, suggest
-from wayfar.readers.text import quote, some
+from wayfar.text import quote, some
 
 # Fractions, so that 35 cm is 35 / 100 and not the slightly different 35 * 0.01.
 Units = Mapping[str, Fraction]
@@ -136,7 +136,8 @@ def require_layout(
         raise InputError(
             f"{where}: expected the columns "
             f"{' or '.join(','.join(layout) for layout in layouts[:3])}, but found "
-            f"{some([quote(header.strip()) for header in headers], 15) or 'none'}; {remedy}"
+            f"{some([quote(header.strip()) for header in headers], 15) or 'none'}; {remedy}",
+            f"columns.{lacking[0]}" * can_map,
         )
 
 

@@ -24,8 +24,8 @@ from wayfar.readers.headers import (
     squash,
 )
 from wayfar.readers.sheet import Cells, Sheet, to_cells, with_decimal_mark
-from wayfar.readers.text import quote
 from wayfar.schema.inputs import InputFile
+from wayfar.text import quote
 
 Record = dict[str, Any]
 _MAX_DEPTH = 8

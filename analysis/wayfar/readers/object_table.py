@@ -8,16 +8,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayfar.errors import Choice, Doubt, InputError
-from wayfar.readers.axes import file_axes, ground_fields, is_geographic, read_degrees, read_points, upright
-from wayfar.readers.drafts import ObjectDraft
-from wayfar.readers.geography import frame_of, to_metres
+from wayfar.readers.axes import (
+    file_axes,
+    frame_of,
+    ground_fields,
+    is_geographic,
+    read_degrees,
+    read_points,
+    to_metres,
+    upright,
+)
 from wayfar.readers.headers import DATA, LENGTH, POSITION_FIELDS, Field, Layouts
+from wayfar.readers.model import ObjectDraft
 from wayfar.readers.sheet import Sheet
 from wayfar.readers.tables import read_placed_sheet
-from wayfar.readers.text import quote
 from wayfar.readers.tiles import TILE_FIELDS, shared_side_m, tile_boxes, weighed_files
 from wayfar.schema.base import MAX_BYTES, MAX_COORDINATE_M
 from wayfar.schema.inputs import MAX_COMPONENTS, ObjectFile
+from wayfar.text import quote
 
 _LABELS = ("name", "kind", "grid", "data_layer", "cluster", "asset")
 _COUNT_LIMITS = {"bytes": MAX_BYTES, "asset_bytes": MAX_BYTES, "components": MAX_COMPONENTS}

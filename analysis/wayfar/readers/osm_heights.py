@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from wayfar.readers.headers import LENGTH, Field
 from wayfar.readers.sheet import Sheet
-from wayfar.readers.text import quote
+from wayfar.text import quote
 
 STOREY_M = 3.0
 _MOST_STOREYS = 1000

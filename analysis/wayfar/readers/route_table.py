@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from wayfar.readers.angles import read_angles
 from wayfar.readers.axes import file_axes, ground_fields, is_geographic, read_degrees, read_points, upright
-from wayfar.readers.drafts import RouteDraft, RouteDrafts
 from wayfar.readers.headers import ANGLE, LENGTH, POSITION_FIELDS, TIME, Field, Layouts
+from wayfar.readers.model import RouteDraft, RouteDrafts
 from wayfar.readers.sheet import Sheet
 from wayfar.readers.tables import read_placed_sheet
 from wayfar.readers.times import read_times

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayfar.errors import Choice, Doubt, InputError, suggest
+from wayfar.readers.axes import frame_around, to_metres
 from wayfar.readers.cleaning import cleaned
-from wayfar.readers.drafts import RouteDraft, RouteDrafts
 from wayfar.readers.formats import is_gpx, read_route_drafts
-from wayfar.readers.geography import frame_around, to_metres
-from wayfar.readers.model import ObjectTable, RouteTable
-from wayfar.readers.text import quote, reading, some
+from wayfar.readers.model import ObjectTable, RouteDraft, RouteDrafts, RouteTable
+from wayfar.readers.text import reading
 from wayfar.schema.base import MAX_DURATION_S, MAX_SOURCES
 from wayfar.schema.inputs import RouteFile
+from wayfar.text import quote, some
 
 DEFAULT_SPEED_M_S = 10.0
 _MOST_NOTES = 4  # on the samples of one file's many sources

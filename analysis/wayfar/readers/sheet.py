@@ -15,8 +15,8 @@ from wayfar.errors import Choice, Doubt, InputError
 from wayfar.readers.headers import LENGTH, Column, Field, squash
 from wayfar.readers.model import Labels
 from wayfar.readers.numerals import decimal_mark, parse_numbers, reads_either_way
-from wayfar.readers.text import quote, some
 from wayfar.schema.base import MAX_COORDINATE_M
+from wayfar.text import quote, some
 
 _TOTALS = ("total", "totals", "grandtotal", "sum")
 _TRUE = ("1", "1.0", "true", "yes", "y")

@@ -9,8 +9,8 @@ from wayfar.readers.delimited import read_delimited
 from wayfar.readers.headers import Field, Layouts, has_layout
 from wayfar.readers.json_tables import read_json_table
 from wayfar.readers.sheet import Sheet
-from wayfar.readers.text import quote
 from wayfar.schema.inputs import InputFile
+from wayfar.text import quote
 
 Spec = TypeVar("Spec", bound=InputFile)
 

@@ -1,7 +1,7 @@
 """A file's bytes and text, and the wording that all readers' messages share."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -64,14 +64,3 @@ def reading(path: Path, key: str) -> Iterator[None]:
             f"{path}: at {path.stat().st_size / 1e6:,.0f} MB, it is too large for this machine's memory; "
             f"expected a smaller {key}.file"
         ) from None
-
-
-def quote(text: str) -> str:
-    """A piece of a file, short enough for a message."""
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def some(names: Sequence[str], limit: int = 5) -> str:
-    """The first few names, and how many more there are."""
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more

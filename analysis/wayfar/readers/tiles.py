@@ -12,8 +12,8 @@ from wayfar.errors import Choice, Doubt
 from wayfar.readers.axes import file_axes, ground_fields
 from wayfar.readers.headers import LENGTH, Field, squash
 from wayfar.readers.sheet import Sheet
-from wayfar.readers.text import quote
 from wayfar.schema.inputs import ObjectFile
+from wayfar.text import quote
 
 _WORDS = ("tile", "chunk", "cell", "grid", "sector", "region", "block", "patch", "zone")
 _SIDE = re.compile(rf"({'|'.join(_WORDS)})(world)?(size|width|length|side)(world)?(m|meters|metres|x)?")

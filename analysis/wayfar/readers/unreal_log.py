@@ -8,8 +8,8 @@ from typing import Any
 
 from wayfar.errors import InputError
 from wayfar.readers.model import LoggedCell, LoggedGrid
-from wayfar.readers.text import quote
 from wayfar.schema.base import MAX_COORDINATE_M
+from wayfar.text import quote
 
 # The second form is a line that was cut short, which must be noted and not passed over.
 _ACTOR = re.compile(r"\bGuid:\w+ .*\b(?:Name|\w*Class):|^Guid:\w+")

@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayfar.errors import InputError
-from wayfar.readers.drafts import ObjectDraft
-from wayfar.readers.model import LogFacts, LoggedCell, LoggedGrid
+from wayfar.readers.model import LogFacts, LoggedCell, LoggedGrid, ObjectDraft
 from wayfar.readers.sheet import to_labels
-from wayfar.readers.text import some
 from wayfar.readers.unreal_log import Actor, Instance, Log, parse_log
 from wayfar.schema.base import MAX_COORDINATE_M, MAX_OBJECTS
+from wayfar.text import some
 
 NOT_STREAMING = (
     "this map does not stream, since Enable Streaming is off in its World Settings; "

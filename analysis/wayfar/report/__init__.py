@@ -1,1 +1,1 @@
-"""Reports: self-contained HTML pages, and tables for terminals."""
+"""All that presents an answer: pages, plots, terminal tables and exports."""

@@ -6,15 +6,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from wayfar.audit.logged import cell_name
-from wayfar.audit.survey import LISTED, Survey
-from wayfar.metrics import readable
-from wayfar.plots.cell_histogram import cell_histogram
-from wayfar.plots.cell_map import cell_map
-from wayfar.plots.gnuplot import draw
+from wayfar.native.playing import Setup
 from wayfar.report.page import Block, Bullets, Page, Section, Table, write_page
-from wayfar.report.text import printable, text_table
-from wayfar.simulation.playing import Setup
+from wayfar.report.plots.audit import cell_histogram, cell_map
+from wayfar.studies.inspection import LISTED, Survey, cell_name
+from wayfar.text import readable
 
 _SPEEDS = {None: "more than a cell in each frame", 0: "none: that place did not load in ten minutes"}
 
@@ -110,22 +106,10 @@ def audit_sections(found: Survey) -> list[Section]:
     ]
 
 
-def sections_text(sections: Sequence[Section]) -> str:
-    def lines(block: Block) -> list[str]:
-        text = text_table(block.rows, block.header) if isinstance(block, Table) else printable(str(block))
-        return text.split("\n")
-
-    return "\n\n".join(
-        "\n  ".join([section.title, *(line for block in section.blocks for line in lines(block))])
-        for section in sections
-        if section.blocks
-    )
-
-
 def write_audit(name: str, setup: Setup, cells: NDArray[Any], found: Survey, folder: Path) -> None:
     route = next(route for route in setup.routes.values() if route).samples["position"]
     worst = found["worst_place"]["position"]
-    drawings = draw([cell_map(cells, route, worst), cell_histogram(cells)] if len(cells) else [], folder)
+    drawings = [cell_map(cells, route, worst), cell_histogram(cells)] if len(cells) else []
     overview, *details = audit_sections(found)
     notes = Section("Assumed, or worth a look", [Bullets(setup.notes)] if setup.notes else [])
     sections = [overview, notes, Section("Cells", drawings), *details]

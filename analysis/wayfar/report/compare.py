@@ -3,19 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from wayfar.metrics import FLOOR, readable
-from wayfar.plots import style
-from wayfar.plots.compare_maps import side_by_side_maps
-from wayfar.plots.compare_timelines import overlaid_timelines
-from wayfar.plots.gnuplot import Figure
-from wayfar.plots.trade_off import Dots, trade_off
-from wayfar.record import read_record
-from wayfar.report.page import Block, Code, Table
-from wayfar.report.study_parts import HEADLINE_METRICS, Outline, Part, failures_part
-from wayfar.report.text import Value, counted
+from wayfar.native.metrics import FLOOR
+from wayfar.report.page import Block, Code, Page, Section, Table, Value
+from wayfar.report.plots import style
+from wayfar.report.plots.compare import overlaid_timelines, side_by_side_maps
+from wayfar.report.plots.gnuplot import Figure
+from wayfar.report.plots.trade_off import Dots, trade_off
+from wayfar.report.study import HEADLINE_METRICS, failures_part
+from wayfar.results.record import read_record
+from wayfar.results.study import Design, Study, designs, record_path
 from wayfar.studies.compare import CONFIDENCE, difference
-from wayfar.studies.results import Study, record_path
-from wayfar.studies.sweep import Design, designs
+from wayfar.text import counted, readable
 
 _COMPARED = (*HEADLINE_METRICS, "worst_pop_px", "worst_frame_ms", "stall_s", "read_mb", FLOOR.name)
 _MARKS = {frozenset({"better"}): "good", frozenset({"worse"}): "bad"}
@@ -71,7 +69,7 @@ def memory_against_pop_in(policies: Sequence[Design], aims: Sequence[str]) -> Fi
     return trade_off("memory-against-pop-in", "Memory against pop-in", caption, aims, groups)
 
 
-def compare_outline(study: Study, folder: Path) -> Outline:
+def compare_page(study: Study, folder: Path) -> Page:
     """`folder` holds the runs' records."""
     (scenario,) = study.distinct("scenario")
     found = designs(study, scenario)
@@ -86,13 +84,13 @@ def compare_outline(study: Study, folder: Path) -> Outline:
             _differences(policies, [name for name in _COMPARED if name in study.metrics]),
         ]
         parts = [
-            Part(f"Differences from {policies[0].values['policy']}", table),
-            Part("The trade-off", [memory_against_pop_in(policies, study.aims)]),
-            Part("Timelines" + " of the first seed" * (seeds > 1), [overlaid_timelines(records)]),
-            Part("Maps" + " of the first seed" * (seeds > 1), [side_by_side_maps(records)]),
-            Part("Every metric", [_differences(policies, study.metrics)], folded=True),
+            Section(f"Differences from {policies[0].values['policy']}", table),
+            Section("The trade-off", [memory_against_pop_in(policies, study.aims)]),
+            Section("Timelines" + " of the first seed" * (seeds > 1), [overlaid_timelines(records)]),
+            Section("Maps" + " of the first seed" * (seeds > 1), [side_by_side_maps(records)]),
+            Section("Every metric", [_differences(policies, study.metrics)], folded=True),
         ]
     commands = Code("\n".join(design.rows[0]["command"] for design in found))
-    parts += [failures_part(study), Part("To see a run in full", [commands], folded=True)]
+    parts += [failures_part(study), Section("To see a run in full", [commands], folded=True)]
     subtitle = f"{', '.join(study.distinct('policy'))}, with {counted(seeds, 'seed')}"
-    return Outline(f"Policies in {scenario}", subtitle, parts)
+    return Page(f"Policies in {scenario}", subtitle, parts)

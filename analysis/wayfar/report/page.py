@@ -1,19 +1,42 @@
-"""A report: one self-contained HTML file of sections. All text is escaped, so blocks take no markup.
+"""A report: one self-contained HTML file of sections. All text is escaped, so blocks take no markup."""
 
-page = Page("city", "a line under the title", [Section("Memory", ["A sentence.", table, drawing])])
-write_page(page, folder)
-"""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from xml.etree import ElementTree
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from wayfar.plots.gnuplot import Drawing
-from wayfar.report.text import Value, numeric_columns, shown
+from wayfar.errors import InputError
+from wayfar.report.plots.gnuplot import Drawing, Figure, draw
+from wayfar.text import printable, readable
+
+Value = str | float | None
+
+
+def shown(value: Value) -> str:
+    return "" if value is None else printable(value) if isinstance(value, str) else readable(value)
+
+
+def numeric_columns(rows: Sequence[Sequence[Value]]) -> set[int]:
+    """Those that hold any number, and so are set flush right."""
+    return {index for row in rows for index, value in enumerate(row) if not isinstance(value, str | None)}
+
+
+def text_table(rows: Sequence[Sequence[Value]], header: Sequence[str] = ()) -> str:
+    right = numeric_columns(rows)
+    texts = [[shown(value) for value in row] for row in ([header, *rows] if header else rows)]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    return "\n".join(
+        "  ".join(
+            text.rjust(widths[index]) if index in right else text.ljust(widths[index])
+            for index, text in enumerate(row)
+        ).rstrip()
+        for row in texts
+    )
+
 
 REPORT_FILE = "report.html"
 
@@ -43,7 +66,7 @@ class Code:
     text: str
 
 
-Block = str | Table | Tiles | Bullets | Code | Drawing  # a str is a paragraph
+Block = str | Table | Tiles | Bullets | Code | Figure | Drawing  # a str is a paragraph
 
 
 @dataclass(frozen=True)
@@ -99,5 +122,43 @@ def page_html(page: Page) -> str:
 
 
 def write_page(page: Page, folder: Path) -> None:
-    """Writes report.html in `folder`, which `output.staged` gave."""
-    (folder / REPORT_FILE).write_text(page_html(page), encoding="utf-8", errors="replace")
+    """Draws its figures, and writes report.html in `folder`, which `output.staged` gave."""
+    drawings = iter(
+        draw([block for one in page.sections for block in one.blocks if isinstance(block, Figure)], folder)
+    )
+    sections = [
+        replace(one, blocks=[next(drawings) if isinstance(block, Figure) else block for block in one.blocks])
+        for one in page.sections
+    ]
+    html = page_html(replace(page, sections=sorted(sections, key=lambda one: one.folded)))
+    (folder / REPORT_FILE).write_text(html, encoding="utf-8", errors="replace")
+
+
+def attempt_drawing(write: Callable[[], None], out: Path) -> str:
+    """Why it failed, if it did: results are worth keeping without their pictures."""
+    try:
+        write()
+    except InputError as error:
+        return f"{error}. The results are kept; to draw them later: wayfar report {shlex.quote(str(out))}"
+    return ""
+
+
+def _lines(block: Block) -> Iterator[str]:
+    match block:
+        case str():
+            yield printable(block)
+        case Table():
+            yield text_table(block.rows, block.header)
+        case Bullets():
+            yield from (f"- {printable(item)}" for item in block.items)
+        case Code():
+            yield from (f"    {printable(line)}" for line in block.text.split("\n"))
+
+
+def as_text(sections: Sequence[Section]) -> str:
+    """For a terminal, without what is drawn or folded."""
+    return "\n\n".join(
+        "\n".join([printable(one.title), *lines])
+        for one in sections
+        if not one.folded and (lines := [line for block in one.blocks for line in _lines(block)])
+    )

@@ -1,37 +1,29 @@
-"""Draws the plots and the page of compare, sweep or tune."""
+"""What the reports of compare, sweep and tune share."""
 
-from pathlib import Path
+from wayfar.report.page import Bullets, Section
+from wayfar.results.study import CSV_FILE, Study
 
-from wayfar.plots.gnuplot import Figure, draw
-from wayfar.report.compare import compare_outline
-from wayfar.report.page import Bullets, Page, Section, write_page
-from wayfar.report.study_parts import Outline
-from wayfar.report.sweep import sweep_outline
-from wayfar.report.tune import tune_outline
-from wayfar.studies.results import Study
+HEADLINE_METRICS = ("peak_memory_mb", "missing_object_s", "pops", "hitches", "unready_s", "ready_s")
+_MOST_FAILURES = 10
 
 
-def outline_of(study: Study, records: Path) -> Outline:
-    """`records` holds the study's runs."""
-    if study.kind == "compare":
-        return compare_outline(study, records)
-    return sweep_outline(study) if study.kind == "sweep" else tune_outline(study)
+def shown_metrics(study: Study) -> list[str]:
+    return [*dict.fromkeys([*study.aims, *HEADLINE_METRICS])]
 
 
-def write_study_report(study: Study, outline: Outline, folder: Path) -> None:
-    """`folder` is one that `output.staged` gave."""
-    figures = [block for part in outline.parts for block in part.blocks if isinstance(block, Figure)]
-    drawings = iter(draw(figures, folder))
-    sections = [
-        Section(
-            part.title,
-            [next(drawings) if isinstance(each, Figure) else each for each in part.blocks],
-            part.folded,
-        )
-        for part in outline.parts
+def trade_off_axes(study: Study) -> list[str]:
+    """The first two aims, or one and a headline metric. Memory runs across, as in every other report."""
+    return sorted(shown_metrics(study)[:2], key=lambda metric: metric != HEADLINE_METRICS[0])
+
+
+def failures_part(study: Study) -> Section:
+    rows: dict[str, list[int]] = {}
+    for number, row in enumerate(study.rows, 1):
+        if row["error"]:
+            rows.setdefault(row["error"], []).append(number)
+    errors = [
+        f"row {first}{f' and {len(rest):,} more' * bool(rest)}: {error}"
+        for error, (first, *rest) in rows.items()
     ]
-    notes = Section("What was assumed", [Bullets(study.notes)] * bool(study.notes))
-    write_page(
-        Page(outline.title, outline.subtitle, sorted([*sections, notes], key=lambda each: each.folded)),
-        folder,
-    )
+    summary = f"{sum(map(len, rows.values())):,} of {len(study.rows):,} runs failed; see {CSV_FILE}."
+    return Section("Failed runs", [summary, Bullets(errors[:_MOST_FAILURES])] if errors else [])

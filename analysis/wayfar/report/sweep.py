@@ -4,16 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from wayfar.plots.gnuplot import Figure
-from wayfar.plots.sweep_curves import GATE_LOOKS, curves
-from wayfar.plots.sweep_heat import heat_maps
-from wayfar.plots.trade_off import Dots, trade_off
-from wayfar.report.page import Block, Code, Table
-from wayfar.report.study_parts import Outline, Part, failures_part, shown_metrics, trade_off_axes
-from wayfar.report.text import counted
-from wayfar.studies.labels import metric_label, short_keys, value_text
-from wayfar.studies.results import CSV_FILE, Study
-from wayfar.studies.sweep import Design, designs
+from wayfar.report.page import Block, Code, Page, Section, Table
+from wayfar.report.plots.gnuplot import Figure
+from wayfar.report.plots.sweep import GATE_LOOKS, curves, heat_maps
+from wayfar.report.plots.trade_off import Dots, trade_off
+from wayfar.report.study import failures_part, shown_metrics, trade_off_axes
+from wayfar.results.study import CSV_FILE, Design, Study, designs
+from wayfar.studies.labels import metric_label, short_keys
+from wayfar.text import counted, value_text
 
 _MOST_ON_FRONT, _MOST_LISTED = 15, 1000
 _MOST_COLUMNS = 8  # of keys and metrics, that fit the page
@@ -36,7 +34,7 @@ def _table(study: Study, chosen: Sequence[Design], with_commands: bool = False) 
     return Table(header, rows, marks=["bad" if design.failed else _MARKS[design.gates] for design in chosen])
 
 
-def _front_blocks(study: Study, found: Sequence[Design], prefix: str) -> Iterator[Block | Figure]:
+def _front_blocks(study: Study, found: Sequence[Design], prefix: str) -> Iterator[Block]:
     axes = trade_off_axes(study)
     whole = [design for design in found if not design.failed]
     front = sorted((each for each in whole if each.pareto), key=lambda each: [*map(each.mean, study.aims)])
@@ -79,15 +77,15 @@ def _effect_blocks(study: Study, found: Sequence[Design], prefix: str) -> Iterat
                 yield heat_maps(f"{prefix}heat-{name}", metric_label(metric), keys, found, metric)
 
 
-def sweep_outline(study: Study) -> Outline:
+def sweep_page(study: Study) -> Page:
     scenarios, parts, listings = study.distinct("scenario"), [], []
     for index, scenario in enumerate(scenarios, 1):
         found = designs(study, scenario)
         prefix, where = (f"scenario{index}-", f" in {scenario}") if len(scenarios) > 1 else ("", "")
-        parts.append(Part(f"Pareto front{where}", [*_front_blocks(study, found, prefix)]))
-        parts.append(Part(f"What the keys do{where}", [*_effect_blocks(study, found, prefix)]))
+        parts.append(Section(f"Pareto front{where}", [*_front_blocks(study, found, prefix)]))
+        parts.append(Section(f"What the keys do{where}", [*_effect_blocks(study, found, prefix)]))
         title = "Every point" if len(found) <= _MOST_LISTED else f"The first {_MOST_LISTED:,} points"
-        listings.append(Part(title + where, [_table(study, found[:_MOST_LISTED], True)], folded=True))
+        listings.append(Section(title + where, [_table(study, found[:_MOST_LISTED], True)], folded=True))
     seeds = len(found[0].rows)
     subtitle = ", ".join([counted(len(study.rows), "run"), *[f"means of {seeds} seeds"] * (seeds > 1)])
-    return Outline(f"Sweep of {', '.join(scenarios)}", subtitle, [*parts, failures_part(study), *listings])
+    return Page(f"Sweep of {', '.join(scenarios)}", subtitle, [*parts, failures_part(study), *listings])

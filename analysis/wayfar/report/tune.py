@@ -4,17 +4,15 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from wayfar.plots import style
-from wayfar.plots.gnuplot import Figure
-from wayfar.plots.trade_off import Dots, trade_off
-from wayfar.plots.tune_influence import influence, swings
-from wayfar.plots.tune_progress import search_progress
 from wayfar.report.compare import change_text
-from wayfar.report.page import Block, Bullets, Table
-from wayfar.report.study_parts import Outline, Part, failures_part, shown_metrics, trade_off_axes
-from wayfar.report.text import Value, counted
-from wayfar.studies.labels import metric_label, short_keys, value_text
-from wayfar.studies.results import BEST_FILE, Row, Study
+from wayfar.report.page import Block, Bullets, Page, Section, Table, Value
+from wayfar.report.plots import style
+from wayfar.report.plots.trade_off import Dots, trade_off
+from wayfar.report.plots.tune import influence, search_progress, swings
+from wayfar.report.study import failures_part, shown_metrics, trade_off_axes
+from wayfar.results.study import BEST_FILE, Row, Study
+from wayfar.studies.labels import metric_label, short_keys
+from wayfar.text import counted, value_text
 
 Described = dict[str, Any]  # a trial, as in the study's details
 
@@ -98,7 +96,7 @@ def _worst(rows: list[Row], metric: str) -> float:
     return math.nan if any(row["error"] for row in rows) else float(max(row[metric] for row in rows))
 
 
-def _front(study: Study, best: Described) -> Iterator[Block | Figure]:
+def _front(study: Study, best: Described) -> Iterator[Block]:
     axes, front = trade_off_axes(study), study.details["front"]
 
     def place(trial: Described) -> list[float]:
@@ -133,7 +131,7 @@ def _front(study: Study, best: Described) -> Iterator[Block | Figure]:
         yield Table(["trial", *study.aims, *short_keys(study.keys)], rows, marks=marks)
 
 
-def _keys(study: Study, best: Described) -> Iterator[Block | Figure]:
+def _keys(study: Study, best: Described) -> Iterator[Block]:
     shorts = dict(zip(study.keys, short_keys(study.keys), strict=True))
     for index, aim in enumerate(study.aims):
         probes, score = study.details["probes"], best["metrics"][aim]
@@ -142,19 +140,19 @@ def _keys(study: Study, best: Described) -> Iterator[Block | Figure]:
         yield influence(index, aim, score, probes)
 
 
-def tune_outline(study: Study) -> Outline:
+def tune_page(study: Study) -> Page:
     best, trials = study.details["best"] or study.details["nearest_miss"], _trials(study)
     scores = {aim: [_worst(rows, aim) for rows in trials] for aim in study.aims}
     progress = search_progress(
         scores, [rows[0]["meets"] for rows in trials], study.details["start"]["metrics"]
     )
     parts = [
-        Part("Verdict", [*_verdict(study, best)]),
-        Part("Before and after", [*_before_and_after(study, best)]),
-        Part("Checks where it was not tuned", [*_checks(study)]),
-        Part("The front" if len(study.aims) > 1 else "The trials", [*_front(study, best), progress]),
-        Part("Which keys matter", [*_keys(study, best)]),
+        Section("Verdict", [*_verdict(study, best)]),
+        Section("Before and after", [*_before_and_after(study, best)]),
+        Section("Checks where it was not tuned", [*_checks(study)]),
+        Section("The front" if len(study.aims) > 1 else "The trials", [*_front(study, best), progress]),
+        Section("Which keys matter", [*_keys(study, best)]),
         failures_part(study),
     ]
     subtitle = f"the least {' and '.join(study.aims)}, in {counted(len(trials), 'trial')}"
-    return Outline(f"Tuning of {', '.join(study.distinct('scenario'))}", subtitle, parts)
+    return Page(f"Tuning of {', '.join(study.distinct('scenario'))}", subtitle, parts)

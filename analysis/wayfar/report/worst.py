@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from wayfar.metrics import readable
-from wayfar.plots.series import Floats, stretches
-from wayfar.record import worst_pops
-from wayfar.report.history import same_cell
-from wayfar.report.page import Table
-from wayfar.report.recorded import Recorded, geographic, positions
-from wayfar.report.text import Value
+from wayfar.report.page import Table, Value
+from wayfar.report.plots.series import Floats, stretches
+from wayfar.results.history import same_cell
+from wayfar.results.record import worst_pops
+from wayfar.results.recorded import Recorded, geographic, positions
+from wayfar.text import readable
 
 _ROWS = 10
 

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from wayfar.schema.base import Number, Table, refuse_unused
 
-NEW_POPS = "new_pops"
+NEW_POPS, BY_CAUSE = "new_pops", "missing_by_cause"
 Allowance = Annotated[Number, Field(ge=0, allow_inf_nan=False)]
 
 

@@ -1,11 +1,10 @@
 """Keys of `[platform]`."""
 
 import math
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from wayfar.metrics import FIXED_CAUSES
 from wayfar.schema.base import Bytes, CountLimit, Flag, Milliseconds, Number, Share, Table
 
 
@@ -56,12 +55,6 @@ class Platform(Table):
     """Added to each cell's bytes."""
     stages: Annotated[dict[str, Stage], Field(max_length=32)] = Field(default={})
     main: MainThread = MainThread()
-
-    @model_validator(mode="after")
-    def _distinct_causes(self) -> Self:
-        for name in self.stages.keys() & FIXED_CAUSES:
-            raise ValueError(f"a stage cannot be named {name}, which is already a cause of missing objects")
-        return self
 
     @property
     def period_ms(self) -> float:

@@ -6,8 +6,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, PrivateAttr, field_validator, model_validator
 
 from wayfar.errors import suggest
-from wayfar.metrics import BY_CAUSE, FIXED_CAUSES, METRICS, NEAR_SHARE
-from wayfar.plugins.files import PluginFile, files_for
 from wayfar.schema.actions import Action, OnGrids, SwitchSource
 from wayfar.schema.base import (
     MAX_COORDINATE_M,
@@ -23,7 +21,7 @@ from wayfar.schema.base import (
     Size,
     Table,
 )
-from wayfar.schema.gates import NEW_POPS, Gate
+from wayfar.schema.gates import BY_CAUSE, Gate
 from wayfar.schema.platform import Platform
 from wayfar.schema.policy import Policy
 from wayfar.schema.sources import Source
@@ -71,12 +69,7 @@ class Scenario(Table):
     gates: dict[str, Gate] = Field(default={})
 
     _origin: str = PrivateAttr(default="the scenario")
-    _plugin_files: tuple[PluginFile, ...] = PrivateAttr(default=())
-
-    @property
-    def plugin_files(self) -> list[PluginFile]:
-        """Those that the policy uses."""
-        return files_for([*self.policy.plugins], self._plugin_files)
+    _plugin_files: tuple[Any, ...] = PrivateAttr(default=())  # from the caller, never from a file
 
     @property
     def origin(self) -> str:
@@ -86,14 +79,6 @@ class Scenario(Table):
     @property
     def hitch_ms(self) -> float:
         return self.view.hitch_ms or 1.5 * self.platform.period_ms
-
-    @property
-    def causes(self) -> list[str]:
-        return [*FIXED_CAUSES, *self.platform.stages]
-
-    @property
-    def metric_names(self) -> list[str]:
-        return [*METRICS, NEAR_SHARE.name, *(f"{BY_CAUSE}.{cause}" for cause in self.causes)]
 
     @field_validator("gates", mode="before")
     @classmethod
@@ -107,7 +92,6 @@ class Scenario(Table):
         """Each key that names something, what it names, the names given, and those that there are."""
         grids, stages = self.policy.grids, self.platform.stages
         routed = [name for name, source in self.sources.items() if not source.follow]
-        yield "gates", "metric", self.gates, [*self.metric_names, NEW_POPS]
         yield "policy.sources", "source", self.policy.sources, ["default", *self.sources]
         if follows := self.policy.origin.follows:
             yield "policy.origin.follows", "source", [follows], self.sources
@@ -135,10 +119,6 @@ class Scenario(Table):
             for name in names or []:
                 if name not in known:
                     raise ValueError(f"{key}: no {noun} is named {name}; {suggest(name, known)}")
-        return self
-
-    @model_validator(mode="after")
-    def _gates_fit_their_metrics(self) -> Self:
         for metric, gate in self.gates.items():
             gate.fit(metric)
         return self

@@ -1,1 +1,1 @@
-"""Many runs for one decision: compare, sweep and tune."""
+"""All that runs scenarios for an answer."""

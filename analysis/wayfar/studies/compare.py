@@ -10,15 +10,14 @@ import numpy as np
 import tomlkit
 
 from wayfar.errors import InputError, naming
-from wayfar.metrics import metric_named
-from wayfar.plugins.files import PluginFile
-from wayfar.scenario.loading import Draft
-from wayfar.studies.front import DEFAULT_AIMS
-from wayfar.studies.labels import repeat_command, short_names
-from wayfar.studies.results import Study, metrics_of, notes_of, record_path, row_of
-from wayfar.studies.runner import Job, Progress, Runner
-from wayfar.studies.sweep import mark_fronts, seed_of, seeded
-from wayfar.studies.vary import Point, at_point, points
+from wayfar.loading import Draft
+from wayfar.native.metrics import metric_named
+from wayfar.native.plugins import plugins_of
+from wayfar.results.study import Study, record_path
+from wayfar.studies.labels import short_names
+from wayfar.studies.running.runner import Job, Progress, Runner
+from wayfar.studies.sweep import DEFAULT_AIMS, Label, seeded, study_of
+from wayfar.studies.vary import Point, points
 
 CURRENT = "current"  # as a policy's name: the scenario's own
 CLAIRVOYANT = "clairvoyant"
@@ -65,10 +64,9 @@ def compare(
     policies: Sequence[str],
     runner: Runner,
     records: Path,
-    *,
-    seeds: int = 1,
-    yardsticks: bool = False,
-    progress: Progress = lambda share: None,
+    seeds: int,
+    yardsticks: bool,
+    progress: Progress,
 ) -> Study:
     """`fixed` is set over every policy. `records` gets the record of each one's first seed."""
     if yardsticks and CLAIRVOYANT not in policies:
@@ -77,26 +75,15 @@ def compare(
         raise InputError(f"expected --policy at least twice; the scenario's own is named {CURRENT}")
     points({"--policy": [*policies]}, seeds)
     jobs: list[Job] = []
-    names: list[str] = []
-    used: dict[str, list[PluginFile]] = {}
+    labels: list[Label] = []
     for name, policy in zip(short_names(policies), policies, strict=True):
         values = _choosing(draft, policy) | fixed
         with naming(f"--policy {policy}"):
-            used[name] = at_point(draft, values).resolve().plugin_files
+            used = plugins_of(draft.at(values).resolve())
         for offset, each in enumerate(seeded(draft, values, seeds)):
             record = None if offset else record_path(records, len(jobs))
             jobs.append(Job(draft, each, record=record, floor=yardsticks))
-            names.append(name)
-    for idle in set(draft.plugins).difference(*used.values()):
+            labels.append(({"policy": name}, draft.name, used))
+    for idle in set(draft.plugins).difference(*(used for _, _, used in labels)):
         raise InputError(f"--plugin {idle.path}: no policy uses it; add --policy {idle.name}")
-    outcomes = runner.run(jobs, progress)
-    if all(outcome.error for outcome in outcomes):
-        raise InputError(outcomes[0].error)
-    rows = [
-        row_of({"policy": name}, draft.name, seed_of(draft, job.values), outcome)
-        | {"pareto": False, "command": repeat_command(draft.origin, job.values, used[name])}
-        for name, job, outcome in zip(names, jobs, outcomes, strict=True)
-    ]
-    study = Study("compare", ["policy"], metrics_of(outcomes), [*DEFAULT_AIMS], notes_of(outcomes), rows)
-    mark_fronts(study)
-    return study
+    return study_of("compare", jobs, labels, runner.run(jobs, progress), DEFAULT_AIMS)

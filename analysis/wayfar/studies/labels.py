@@ -7,29 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
-from wayfar.metrics import metric_named
-from wayfar.plugins.files import PluginFile
-from wayfar.studies.vary import SECTIONS
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
-
-
-def toml_text(value: Any) -> str:
-    if is_number(value):
-        return repr(value)
-    inline = tomlkit.array()
-    inline.append(value)
-    return inline.as_string()[1:-1]
-
-
-def value_text(value: Any) -> str:
-    if isinstance(value, str | None):
-        return value or ""
-    return str(value).lower() if isinstance(value, bool) else toml_text(value).removesuffix(".0")
+from wayfar.loading import SECTIONS
+from wayfar.native.metrics import metric_named
+from wayfar.native.plugins import PluginFile
+from wayfar.text import toml_text
 
 
 def _shortened(names: Sequence[str], shorts: Sequence[str]) -> list[str]:

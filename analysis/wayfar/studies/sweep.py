@@ -1,68 +1,74 @@
 """Runs every combination of some keys' values, in several scenarios and with several seeds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
+import numpy as np
+
 from wayfar.errors import InputError
-from wayfar.gates import DEFAULT_GATES
-from wayfar.metrics import METRICS
-from wayfar.scenario.loading import Draft
+from wayfar.loading import Draft
+from wayfar.native.metrics import METRICS, check_metrics, metrics_in
+from wayfar.native.plugins import PluginFile
+from wayfar.results.study import (
+    Row,
+    Study,
+    designs,
+    record_path,
+)
 from wayfar.schema.scenario import Scenario
-from wayfar.studies.front import DEFAULT_AIMS, check_metrics, on_front
-from wayfar.studies.labels import repeat_command, short_names, value_text
-from wayfar.studies.results import Row, Study, metrics_of, notes_of, record_path, row_of
-from wayfar.studies.runner import Job, Progress, Runner
-from wayfar.studies.vary import Axes, Point, at_point, points
+from wayfar.studies.labels import repeat_command, short_names
+from wayfar.studies.running.runner import Job, Progress, Runner
+from wayfar.studies.running.worker import Outcome
+from wayfar.studies.vary import Axes, Point, points, refuse_clash
+
+Label = tuple[
+    Point, str, Sequence[PluginFile]
+]  # a job's varied values, its scenario's name, and its plug-ins
+DEFAULT_AIMS = ("peak_memory_mb", "missing_object_s")
 
 
-@dataclass(frozen=True)
-class Design:
-    """One point in one scenario, over its seeds."""
-
-    number: int  # of its first row, from 1
-    values: Point
-    rows: list[Row]
-
-    @property
-    def failed(self) -> bool:
-        return any(row["error"] for row in self.rows)
-
-    @property
-    def gates(self) -> str:
-        """It passes only if every seed does."""
-        verdicts = {row["gates"] for row in self.rows}
-        return "fail" if "fail" in verdicts else max(verdicts)
-
-    @property
-    def says_nothing(self) -> bool:
-        """It missed the world or gave up a wait, so its figures look better than they are."""
-        return any(DEFAULT_GATES.keys() & row["failed_gates"].split() for row in self.rows)
-
-    @property
-    def pareto(self) -> bool:
-        return bool(self.rows[0]["pareto"])
-
-    def mean(self, metric: str) -> float:
-        # Only a stage's cause can be absent, on a platform that lacks the stage.
-        return fmean(row.get(metric, 0) for row in self.rows)
+def on_front(scores: Sequence[Sequence[float]]) -> list[bool]:
+    """For each, whether no other is as low in every score and lower in one."""
+    # In this order, whatever beats a point comes before it.
+    distinct = sorted(set(map(tuple, scores)))
+    table, front = np.array(distinct, float), list[int]()
+    for index, score in enumerate(table):
+        if not (table[front] <= score).all(1).any():
+            front.append(index)
+    unbeaten = {distinct[index] for index in front}
+    return [tuple(score) in unbeaten for score in scores]
 
 
-def designs(study: Study, scenario: str) -> list[Design]:
-    found: dict[tuple[str, ...], Design] = {}
-    for number, row in enumerate(study.rows, 1):
-        if row["scenario"] == scenario:
-            values = {key: row.get(key) for key in study.keys}
-            found.setdefault(tuple(map(value_text, values.values())), Design(number, values, [])).rows.append(
-                row
-            )
-    return [*found.values()]
+def row_of(values: Point, scenario: str, seed: int, outcome: Outcome) -> Row:
+    failed = [verdict.metric for verdict in outcome.verdicts if not verdict.passed]
+    return {
+        **values,
+        "scenario": scenario,
+        "seed": seed,
+        **outcome.metrics,
+        "gates": "fail" if failed else "pass" if outcome.verdicts else "",
+        "failed_gates": " ".join(failed),
+        "unjudged_gates": " ".join(outcome.unjudged),
+        "error": outcome.error,
+        "notes": outcome.notes,
+    }
 
 
-def mark_fronts(study: Study) -> None:
+def metrics_of(outcomes: Iterable[Outcome]) -> list[str]:
+    return [*dict.fromkeys(name for outcome in outcomes for name in outcome.metrics)]
+
+
+def notes_of(outcomes: Sequence[Outcome]) -> list[str]:
+    notes = [*dict.fromkeys(note for outcome in outcomes for note in outcome.notes)]
+    unjudged = dict.fromkeys(gate for outcome in outcomes for gate in outcome.unjudged)
+    return notes + [f"not judged here, but by wayfar check: the gates on {', '.join(unjudged)}"] * bool(
+        unjudged
+    )
+
+
+def _mark_fronts(study: Study) -> None:
     """Of the points that pass the gates, if any does."""
     for scenario in study.distinct("scenario"):
         whole = [design for design in designs(study, scenario) if not (design.failed or design.says_nothing)]
@@ -84,7 +90,7 @@ def seeded(draft: Draft, values: Point, seeds: int) -> list[Point]:
     if seeds == 1:
         return [values]
     if not isinstance(first := seed_of(draft, values), int | float):
-        at_point(draft, values).resolve()
+        draft.at(values).resolve()
     return [values | {"seed": first + offset} for offset in range(seeds)]
 
 
@@ -95,8 +101,25 @@ def _check_aims(aims: Sequence[str], runs: Sequence[tuple[Draft, Point]]) -> Non
             break
         # Each stage is a cause of missing objects, and the platform may be among what is varied.
         with suppress(InputError):
-            known |= dict.fromkeys(at_point(draft, values).resolve().metric_names)
+            known |= dict.fromkeys(metrics_in(draft.at(values).resolve()))
     check_metrics("--minimize", aims, [*known])
+
+
+def study_of(
+    kind: str, jobs: list[Job], labels: list[Label], outcomes: list[Outcome], aims: Sequence[str]
+) -> Study:
+    if all(outcome.error for outcome in outcomes):
+        raise InputError(outcomes[0].error)
+    rows = [
+        row_of(varied, name, seed_of(job.draft, job.values), outcome)
+        | {"pareto": False, "command": repeat_command(job.draft.origin, job.values, plugins)}
+        for job, (varied, name, plugins), outcome in zip(jobs, labels, outcomes, strict=True)
+    ]
+    study = Study(
+        kind, [*labels[0][0]], metrics_of(outcomes), [*dict.fromkeys(aims)], notes_of(outcomes), rows
+    )
+    _mark_fronts(study)
+    return study
 
 
 def sweep(
@@ -104,13 +127,13 @@ def sweep(
     fixed: Point,
     axes: Axes,
     runner: Runner,
-    *,
-    seeds: int = 1,
-    aims: Sequence[str] = DEFAULT_AIMS,
-    records: Path | None = None,
-    progress: Progress = lambda share: None,
+    seeds: int,
+    aims: Sequence[str],
+    records: Path | None,
+    progress: Progress,
 ) -> Study:
     """`fixed` holds for every point. With `records`, that folder gets each run's record."""
+    refuse_clash(axes, fixed)
     if seeds > 1 and "seed" in axes:
         raise InputError("--seeds and --vary seed= both choose the seeds; expected one of them")
     grid = points(axes, len(drafts) * seeds)
@@ -121,20 +144,11 @@ def sweep(
         for values in seeded(draft, fixed | point, seeds)
     ]
     _check_aims(aims, [run[1:] for run in runs])
-    outcomes = runner.run(
-        (
-            Job(draft, values, record=record_path(records, index) if records else None)
-            for index, (_, draft, values) in enumerate(runs)
-        ),
-        progress,
-    )
-    if all(outcome.error for outcome in outcomes):
-        raise InputError(outcomes[0].error)
-    rows = [
-        row_of({key: values[key] for key in axes}, name, seed_of(draft, values), outcome)
-        | {"pareto": False, "command": repeat_command(draft.origin, values, draft.plugins)}
-        for (name, draft, values), outcome in zip(runs, outcomes, strict=True)
+    jobs = [
+        Job(draft, values, record=records and record_path(records, index))
+        for index, (_, draft, values) in enumerate(runs)
     ]
-    study = Study("sweep", [*axes], metrics_of(outcomes), [*dict.fromkeys(aims)], notes_of(outcomes), rows)
-    mark_fronts(study)
-    return study
+    labels: list[Label] = [
+        ({key: values[key] for key in axes}, name, draft.plugins) for name, draft, values in runs
+    ]
+    return study_of("sweep", jobs, labels, runner.run(jobs, progress), aims)

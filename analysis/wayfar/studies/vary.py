@@ -8,17 +8,14 @@ KEY=64..512:x2      a doubling range, or any other factor
 import itertools
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
 from wayfar.errors import InputError, naming
-from wayfar.scenario.loading import Draft
-from wayfar.scenario.trees import parse_value, split_key
+from wayfar.schema.trees import parse_value, split_key
 
 MAX_RUNS = 100_000
-# Varied by themselves, these are replaced whole, as by --policy and --platform.
-SECTIONS = ("policy", "platform")
 Axes = dict[str, list[Any]]
 Point = dict[str, Any]
 
@@ -111,10 +108,3 @@ def points(axes: Axes, runs_each: int = 1) -> list[Point]:
     with naming(" x ".join(factors + [f"scenarios and --seeds ({runs_each:,})"] * (runs_each > 1))):
         refuse_too_many(runs_each * math.prod(map(len, axes.values())))
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
-
-
-def at_point(draft: Draft, point: Mapping[str, Any]) -> Draft:
-    for section in SECTIONS:
-        if section in point:
-            draft = draft.with_section(section, str(point[section]))
-    return draft.changed({key: value for key, value in point.items() if key not in SECTIONS})

@@ -16,10 +16,11 @@ from in_process import wayfar
 from running import draft, prepared
 
 import wayfar as api
-from wayfar.checking import cases, results
-from wayfar.plots import gnuplot
+from wayfar.api import check as results
 from wayfar.readers import routes
-from wayfar.studies.processes import Processes
+from wayfar.report.plots import gnuplot
+from wayfar.studies.checking import cases
+from wayfar.studies.running.pool import Processes
 
 COMMAND = [sys.executable, "-m", "wayfar"]
 

@@ -2,10 +2,9 @@ import csv
 
 from drawing import HOSTILE, Html
 
-from wayfar.export.spreadsheet import write_csv
-from wayfar.plots.gnuplot import Figure, render
-from wayfar.report.page import Bullets, Code, Page, Section, Table, Tiles, page_html
-from wayfar.report.text import text_table
+from wayfar.output import write_csv
+from wayfar.report.page import Bullets, Code, Page, Section, Table, Tiles, page_html, text_table
+from wayfar.report.plots.gnuplot import Figure, render
 
 
 def drawing(name):

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from running import ROOT
 
-from wayfar.scenario.loading import Draft
-from wayfar.studies.runner import Job, Runner
+from wayfar.loading import Draft
+from wayfar.studies.running.runner import Job, Runner
 
 distributed = pytest.importorskip("distributed")
 RANGE = "policy.grids.main.range_m"
@@ -93,7 +93,7 @@ def test_tls_needs_certificates(town, wayfar, cluster):
 
 
 def test_another_build_is_refused(town, wayfar, cluster, monkeypatch):
-    monkeypatch.setattr("wayfar.studies.cluster.build_id", lambda: "another")
+    monkeypatch.setattr("wayfar.studies.running.cluster.build_id", lambda: "another")
     done = wayfar(f"sweep town.toml --seeds 2 --scheduler {cluster[0]}")
     assert done.status == 2
     assert "another build" in done.err

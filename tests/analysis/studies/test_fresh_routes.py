@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import wayfar
-from wayfar.simulation.playing import play
-from wayfar.simulation.simulator import Simulator
-from wayfar.studies.fresh_routes import FRESH_ROUTES, on_fresh_route
+from wayfar.native.fresh_routes import FRESH_ROUTES, on_fresh_route
+from wayfar.native.playing import play
+from wayfar.native.simulator import Simulator
 
 SMALL = {"world.objects.count": 500}
 

@@ -1,17 +1,19 @@
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
 
 from wayfar.errors import InputError
-from wayfar.scenario.loading import Draft
-from wayfar.studies import runner as runner_module
-from wayfar.studies.runner import Job, Runner
+from wayfar.loading import Draft
+from wayfar.studies.running import runner as runner_module
+from wayfar.studies.running.runner import Job, Runner
 
 RANGE = "policy.grids.main.range_m"
 
@@ -22,6 +24,14 @@ def run(ranges, *plugins):
             Job(Draft.read("town.toml").with_plugins(plugins), {RANGE: each}) for each in ranges
         )
     return outcomes, len(runner.resumed)
+
+
+def finished_runs(out):
+    with (
+        suppress(sqlite3.Error),
+        closing(sqlite3.connect(f"file:{out}/.wayfar-resume/runs.sqlite?mode=ro", uri=True)) as store,
+    ):
+        return store.execute("SELECT count(*) FROM runs").fetchone()[0]
 
 
 def test_runs_are_reused_only_while_nothing_changed(town, monkeypatch):
@@ -39,7 +49,7 @@ def test_runs_are_reused_only_while_nothing_changed(town, monkeypatch):
     monkeypatch.setattr(runner_module, "build_id", lambda: "another")
     assert run([100])[1] == 0
 
-    next(Path("o/.wayfar-resume").glob("*.json")).write_text("{")
+    Path("o/.wayfar-resume/runs.sqlite").write_text("{" * 999)
     with pytest.raises(InputError, match="damaged"):
         run([100])
 
@@ -114,7 +124,7 @@ def test_a_stopped_sweep_leaves_no_worker_and_resumes(town, wayfar, how):
     vary = ["--set", "view.missing_every=1", "--vary", "duration_s=1..40:1,9000000,9000001"]
     with subprocess.Popen([*line, *vary], stderr=subprocess.PIPE, text=True, start_new_session=True) as sweep:
         try:
-            wait_until(lambda: any(Path("o/.wayfar-resume").glob("*.json")))
+            wait_until(lambda: finished_runs("o"))
             # A terminal interrupts the whole group, but a kill takes only the parent.
             (os.killpg if how == signal.SIGINT else os.kill)(sweep.pid, how)
             # Workers hold the same pipe, so it ends only once they all have.

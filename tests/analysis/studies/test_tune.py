@@ -4,12 +4,12 @@ from pathlib import Path
 import pytest
 
 import wayfar as api
-from wayfar.export.unreal import inexpressible
-from wayfar.scenario.loading import Draft
-from wayfar.studies.ranges import default_ranges, searchable
-from wayfar.studies.runner import Runner
-from wayfar.studies.scrutiny import check_winner
-from wayfar.studies.tune import tune
+from wayfar.loading import Draft
+from wayfar.studies.running.runner import Runner
+from wayfar.studies.tuning.expressible import inexpressible
+from wayfar.studies.tuning.ranges import default_ranges, searchable
+from wayfar.studies.tuning.tune import tune
+from wayfar.studies.tuning.winner import check_winner
 
 CELL, RANGE = "policy.grids.main.cell_size_m", "policy.grids.main.range_m"
 LEAN = f"tune town.toml --minimize peak_memory_mb --vary {RANGE}=20..400"
@@ -64,7 +64,7 @@ def test_the_nearest_miss(town, wayfar):
     done = wayfar(f"{LEAN} --require peak_memory_mb<=0.001 --trials 4 --jobs 1 --out o")
     assert done.status == 1
     assert "nearest miss" in done.out
-    assert "above 0.001" in done.out
+    assert "expected at most 0.001" in done.out
     assert not Path("o/best.toml").exists()
 
 
@@ -114,7 +114,7 @@ def test_cells_too_small_and_too_large_both_lose_on_nvme(runner):
         "sources.player.path": [[-300, 0, 2], [300, 100, 2]],
         "policy.grids.main.proxies.far.enabled": False,
     }
-    draft = Draft.read("city", platform="nvme").changed(town | route)
+    draft = Draft.read("city").at({"platform": "nvme"}).changed(town | route)
     tuning = tune(
         [draft], {CELL: [8, 16, 32, 64, 128, 256, 512, 1024]}, ["peak_memory_mb"], UNGUARDED, 24, runner
     )

@@ -3,8 +3,8 @@ import math
 import pytest
 
 from wayfar.errors import InputError
-from wayfar.scenario.loading import Draft
-from wayfar.studies.vary import at_point, parse_vary, points
+from wayfar.loading import Draft
+from wayfar.studies.vary import parse_vary, points
 
 
 @pytest.mark.parametrize(
@@ -59,5 +59,5 @@ def test_scenarios_and_seeds_count_towards_the_limit():
 
 def test_a_section_is_replaced_whole_and_a_preset_goes_underneath():
     city = Draft.read("city")
-    assert at_point(city, {"policy": "radius"}).resolve().policy.grids["main"].cell_size_m == 512
-    assert at_point(city, {"policy.preset": "radius"}).resolve().policy.grids["main"].cell_size_m == 128
+    assert city.at({"policy": "radius"}).resolve().policy.grids["main"].cell_size_m == 512
+    assert city.at({"policy.preset": "radius"}).resolve().policy.grids["main"].cell_size_m == 128

@@ -1,0 +1,1 @@
+"""One function for each command: it runs a study, and writes what that gives."""

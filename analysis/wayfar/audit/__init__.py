@@ -1,1 +1,0 @@
-"""`wayfar inspect`: a world and its partition, before any run."""

@@ -1,0 +1,118 @@
+"""wayfar init, inspect, report and export"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from wayfar.commands.console import Console
+from wayfar.commands.options import (
+    Json,
+    PlatformName,
+    Plugins,
+    PolicyName,
+    ScenarioName,
+    Settings,
+    draft_of,
+    fixed_values,
+)
+
+
+def init(
+    world: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="An object table, tile manifest, GeoJSON file or Unreal log."),
+    ] = None,
+    route: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="A table, GPX, GeoJSON, Unreal capture or BugItGo list; else a tour."
+        ),
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="SCENARIO", help="The file to write.")] = Path("scenario.toml"),
+    settings: Settings = None,
+    as_json: Json = False,
+) -> None:
+    """Write a first scenario from the files that you have.
+
+    Keys for reading them go under world.objects and sources.player, as in --set world.objects.up=y.
+    """
+    from wayfar.api import worlds
+
+    console = Console(as_json)
+    console.finish(worlds.init(world, route, out, fixed_values(settings), console))
+
+
+def inspect(
+    scenario: ScenarioName,
+    cells_file: Annotated[
+        Path | None, typer.Option("--cells", metavar="FILE", help="Write each object's cell as CSV.")
+    ] = None,
+    cell_sizes: Annotated[
+        list[float] | None,
+        typer.Option(
+            "--cell-size",
+            metavar="METRES",
+            help="Compare with this size for the first grid, not with half and double. Repeatable.",
+        ),
+    ] = None,
+    policy: PolicyName = None,
+    platform: PlatformName = None,
+    settings: Settings = None,
+    plugins: Plugins = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Write a report, with a map and a histogram.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Audit a world and its cells, without playing its routes."""
+    from wayfar.api import worlds
+
+    console = Console(as_json)
+    draft = draft_of(scenario, settings, policy, platform, plugins)
+    console.finish(worlds.inspect(draft, cells_file, cell_sizes or [], out, console))
+
+
+def report(
+    folder: Annotated[
+        Path, typer.Argument(metavar="FOLDER", help="A folder of results, or the record in it.")
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", metavar="FOLDER", help="Where to draw; by default beside the record."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Draw the plots and the report again, from the record alone."""
+    from wayfar.api import stored
+
+    console = Console(as_json)
+    console.finish(stored.report(folder, out))
+
+
+def export(
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="INPUT",
+            help="A record or its folder, or a scenario to run. For unreal, also a policy file or preset.",
+        ),
+    ],
+    to: Annotated[
+        Literal["perfetto", "csv", "gif", "unreal"],
+        typer.Option("--to", help="A trace, the frames, an animation, or engine settings."),
+    ],
+    settings: Settings = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            "--out", metavar="FOLDER", help="By default beside the record; unreal's text is printed."
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Write a run, or a policy, in another tool's format."""
+    from wayfar.api import stored
+
+    console = Console(as_json)
+    console.finish(stored.export(name, to, fixed_values(settings), out))

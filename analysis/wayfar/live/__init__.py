@@ -1,1 +1,0 @@
-"""Runs on this machine's own clock, threads and storage, against which the simulator is checked."""

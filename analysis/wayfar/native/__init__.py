@@ -1,0 +1,1 @@
+"""From a scenario to C, and back: the only user of cffi."""

@@ -1,0 +1,96 @@
+"""A world's objects and cells as columns: their boxes, names, addresses and weights."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wayfar._native import ffi, lib
+from wayfar.errors import naming
+from wayfar.native.definition import content_fields, platform_fields
+from wayfar.native.grids import build_partition, native_grids
+from wayfar.native.playing import Setup
+from wayfar.native.routes import distinct
+from wayfar.native.structs import Arena, view
+from wayfar.native.world import BuiltWorld
+
+_OBJECT = np.dtype([("low", "f8", 3), ("high", "f8", 3), ("size_m", "f8"), ("bytes", "i8")])
+ADDRESS = np.dtype(
+    [("cell_x", "i8"), ("cell_y", "i8"), ("cell_z", "i8"), ("grid", "i4"), ("promotion", "i4")]
+)
+
+
+def objects_at(world: BuiltWorld, rows: NDArray[Any] | slice) -> NDArray[Any]:
+    """With the fields of sim_object."""
+    native = world.native
+    index_of_row = np.empty(native.count, np.int32)
+    index_of_row[view(native.rows, native.count, np.int32)] = np.arange(native.count)
+    return np.asarray(view(native.objects, native.count, _OBJECT)[index_of_row[rows]])
+
+
+def addresses_of(world: BuiltWorld, grids: Any) -> NDArray[Any]:
+    """With the fields of sim_address."""
+    addresses = np.zeros(world.native.count, ADDRESS)
+    lib.sim_audit_addresses(world.native, grids, len(grids), ffi.from_buffer("sim_address[]", addresses))
+    return addresses
+
+
+def _text(value: float) -> str:
+    return repr(value).removesuffix(".0")
+
+
+def names_of(world: BuiltWorld, rows: NDArray[Any], *, distinct: bool = False) -> list[str]:
+    """An object with no name goes by its centre and size, which outlast a change of rows.
+
+    With `distinct`, those also follow a name that several objects share.
+    """
+    objects, labels = objects_at(world, rows), world.table.name if world.table else None
+    numbers = (
+        np.round(np.column_stack([objects["size_m"], (objects["low"] + objects["high"]) / 2]), 2) + 0.0
+    )  # clears -0
+    codes = labels.codes[rows] if labels else np.full(len(rows), -1)
+    shared = (
+        np.bincount(labels.codes + 1)[codes + 1] > 1 if labels and distinct else np.zeros(len(rows), np.bool_)
+    )
+    names = []
+    for code, is_shared, values in zip(codes.tolist(), shared.tolist(), numbers.tolist(), strict=True):
+        name = labels.names[code] if labels and code >= 0 else ""
+        place = "" if name and not is_shared else "{} m object at ({}, {}, {})".format(*map(_text, values))
+        names.append(", ".join(filter(None, [name, place])))
+    return names
+
+
+_WEIGHT = np.dtype(
+    [*ADDRESS.descr, ("center", "f8", 3), ("width_m", "f8"), ("bytes", "i8"), ("objects", "i8")]
+)
+
+
+def cell_weights(setup: Setup) -> NDArray[Any]:
+    """The level 0 cells that hold objects, neighbours together, with the fields of sim_cell_weight."""
+    arena, scenario, partition = Arena(), setup.scenario, setup.partition
+    with naming(scenario.origin):
+        content = content_fields(scenario, setup.world, arena)
+    definition = {"partition": partition, "grids": setup.grids, **content, **platform_fields(scenario)}
+    cells = np.zeros(partition.leaf_count - partition.capped_count, _WEIGHT)
+    lib.sim_audit_cells(arena.array("sim_run_def", [definition]), ffi.from_buffer("sim_cell_weight[]", cells))
+    return cells
+
+
+def with_cell_size(setup: Setup, cell_size_m: float) -> Setup:
+    """Of the policy's first grid. The result is for counting, and is not checked for a run."""
+    policy, arena = setup.scenario.policy, Arena()
+    name, grid = next(iter(policy.grids.items()))
+    # Proxies move no object, and might not fit the new size.
+    resized = grid.model_copy(update={"cell_size_m": cell_size_m, "proxies": {}, "min_depth": None})
+    policy = policy.model_copy(update={"grids": policy.grids | {name: resized}})
+    scenario = setup.scenario.model_copy(update={"policy": policy})
+    grids = native_grids(scenario, setup.world, arena)
+    partition = build_partition(setup.world, grids)
+    return replace(setup, scenario=scenario, grids=grids, partition=partition, arena=arena)
+
+
+def census_of(setup: Setup, reach_m: float) -> Any:
+    """With the fields of sim_census."""
+    routes = [route.native for route in distinct(setup.routes.values())]
+    return lib.sim_census_take(setup.world.native, routes, len(routes), setup.duration_s, reach_m)

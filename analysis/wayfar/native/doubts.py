@@ -1,0 +1,176 @@
+"""Refuses a world or a route that looks to be in another unit, or to have another axis up, than is taken.
+
+A key that the scenario or the file's format settles is never doubted.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wayfar.errors import Choice, Doubt, keys_under
+from wayfar.native.routes import is_under, lowest_ground_m, owner_of
+from wayfar.native.structs import box_of
+from wayfar.native.world import Bounds, BuiltWorld
+from wayfar.readers.model import ObjectTable, RouteTable
+from wayfar.schema.scenario import Scenario
+
+Points = NDArray[np.float64]
+
+_SAMPLED = 4096  # of a world's objects or a route's moments, since every run of a sweep comes here
+_HUGE_OBJECT_M, _HUGE_SPACING_M = 100, 500
+_TINY_OBJECT_M, _TINY_WORLD_M = 0.5, 200
+# A walk is over the second when centimetres are taken for metres; a car is under the first the other way.
+_CRAWL_M_S, _FAST_M_S, _ABSURD_M_S = 0.35, 100, 500
+_MISMATCH = 20  # between a route's span and its world's
+_SLOW_TICK_S = 8  # a log with longer steps than this, which crawls, counts milliseconds
+
+
+@dataclass(frozen=True)
+class WorldSample:
+    centers: Points
+    sizes: Points  # none if most are assumed
+    count: int
+
+    @classmethod
+    def of(cls, table: ObjectTable) -> Self:
+        count = len(table.low)
+        # Chosen by place and not by row, so that the order of rows cannot decide a refusal.
+        rows = (
+            np.flatnonzero((table.low[:, :2] @ [0.7548777, 0.5698403]) % 1 < _SAMPLED / count)
+            if count > _SAMPLED
+            else slice(None)
+        )
+        low, high = (table.low[rows], table.high[rows]) if len(table.low[rows]) else (table.low, table.high)
+        has_sizes = table.lacking.get("size", 0) <= count / 2
+        return cls((low + high) / 2, (high - low).max(axis=1) if has_sizes else np.zeros(0), count)
+
+    @property
+    def spans(self) -> Points:
+        ends = [5, 95] if self.count >= 20 else [0, 100]
+        return np.asarray(np.ptp(np.percentile(self.centers, ends, axis=0), axis=0))
+
+
+@dataclass(frozen=True)
+class RouteSample:
+    points: Points  # at even times, a second or more apart
+    every_s: float
+    travels: NDArray[np.bool_]  # for each step between them, whether it has no teleport
+    tick_s: float  # between the file's own samples; 0 if they are few
+
+    @classmethod
+    def of(cls, table: RouteTable) -> Self:
+        duration_s, ticks = float(table.time_s[-1]), np.diff(table.time_s[:_SAMPLED])
+        moments, every_s = np.linspace(0, duration_s, int(np.clip(duration_s, 1, _SAMPLED)) + 1, retstep=True)
+        points = np.column_stack([np.interp(moments, table.time_s, axis) for axis in table.position.T])
+        jumps = np.searchsorted(moments, table.time_s[:-1][np.diff(table.time_s) == 0]) - 1
+        travels = ~np.isin(np.arange(len(moments) - 1), jumps)
+        return cls(points, float(every_s), travels, float(np.median(ticks)) if len(ticks) >= 20 else 0)
+
+    def speed_m_s(self) -> float:
+        """The median, while it moves."""
+        metres = np.linalg.norm(np.diff(self.points, axis=0), axis=1)
+        metres = metres[(metres > 0) & self.travels]
+        return float(np.median(metres)) / self.every_s if len(metres) and self.every_s else 0
+
+
+def _stands_on_edge(spans: Points) -> bool:
+    return bool(min(spans[0], spans[2]) > max(3 * spans[1], 50))
+
+
+def _which_unit(cause: str, likeliest: str) -> Doubt:
+    return Doubt(
+        cause, Choice("unit", likeliest, "the file is in that"), Choice("unit", "m", "metres are right")
+    )
+
+
+def _which_up(cause: str, likeliest: str) -> Doubt:
+    meaning = "its z axis points down" if likeliest == "-z" else "that axis is up"
+    return Doubt(cause, Choice("up", likeliest, meaning), Choice("up", "z", "z is up"))
+
+
+def world_doubts(world: WorldSample, always_loaded_above_m: float) -> Iterator[tuple[str, Doubt]]:
+    """Each with the key that it is about."""
+    spans, sizes = world.spans, world.sizes
+    size_m, spacing_m = np.median(sizes) if len(sizes) else 0, np.sqrt(spans[0] * spans[1] / world.count)
+    are_tiles = (
+        len(sizes)
+        and np.percentile(sizes, 10) > size_m / 2
+        and spacing_m / 2 < size_m <= always_loaded_above_m
+    )
+    if not are_tiles and (size_m >= _HUGE_OBJECT_M or (spacing_m >= _HUGE_SPACING_M and world.count >= 20)):
+        seen = f"objects{f' of {size_m:,.0f} m' * bool(size_m)} that are {spacing_m:,.0f} m apart"
+        yield "unit", _which_unit(f"its units look 100 times too large, with {seen}", "cm")
+    if len(sizes) and 0 < np.percentile(sizes, 95) < _TINY_OBJECT_M and spans.max() < _TINY_WORLD_M:
+        seen = f"objects of {size_m:.2g} m in a world of {spans.max():.3g} m"
+        yield "unit", _which_unit(f"its units look far too small, with {seen}", "km")
+    if _stands_on_edge(spans):
+        yield "up", _which_up(f"it is {spans[2]:,.0f} m high and only {spans[1]:,.0f} m deep", "y")
+
+
+def route_doubts(
+    route: RouteSample, area: Points | None, floor_m: float, world_up: str | None
+) -> Iterator[tuple[str, Doubt]]:
+    """`area` is the world's least and greatest x and y."""
+    speed, points, spans = route.speed_m_s(), route.points, np.ptp(route.points, axis=0)
+    too_large, too_small, among = speed > _ABSURD_M_S, False, ""
+    if area is not None:
+        world_m = max(np.ptp(area, axis=0).max(), 1)
+        inside, scaled_inside = (
+            (abs(at - area.mean(axis=0)) <= world_m).all(axis=1).mean() > 0.5
+            for at in (points[:, :2], points[:, :2] / 100)
+        )
+        too_large |= (
+            scaled_inside and not inside and (speed > _FAST_M_S or spans[:2].max() > _MISMATCH * world_m)
+        )
+        too_small = 0 < speed < _CRAWL_M_S and spans[:2].max() * _MISMATCH < world_m
+        among = f" in a world of {world_m:,.0f} m"
+    seen = f"it spans {spans[:2].max():,.0f} m{among}, at {speed:,.4g} m/s"
+    if route.tick_s >= _SLOW_TICK_S and 0 < speed < _CRAWL_M_S:
+        choices = Choice("time_unit", "ms", "it counts those"), Choice("time_unit", "s", "seconds are right")
+        yield "time_unit", Doubt(f"its times look 1,000 times too long: {seen}", *choices)
+    elif too_small:
+        yield "unit", _which_unit(f"its units look far too small: {seen}", "km")
+    if too_large:
+        yield "unit", _which_unit(f"its units look 100 times too large: {seen}", "cm")
+    if _stands_on_edge(spans) or (world_up == "y" and spans[2] > spans[1]):
+        yield "up", _which_up(f"it climbs {spans[2]:,.0f} m and moves only {spans[1]:,.0f} m in y", "y")
+    elif is_under(float(np.median(points[:, 2])), floor_m):
+        yield "up", _which_up(f"most of it is under the world, below z = {floor_m:g}", "-z")
+
+
+def area_of(world: BuiltWorld, bounds: Bounds) -> Points | None:
+    """On endless terrain, that of the objects."""
+    boxes = (np.array(box, float) for box in (bounds, box_of(world.native.bounds)))
+    return next((box[:, :2] for box in boxes if np.isfinite(box).all() and np.ptp(box, axis=0).any()), None)
+
+
+def _refuse(key: str, doubts: Iterator[tuple[str, Doubt]], settled: Mapping[str, Any]) -> None:
+    with keys_under(key):
+        for about, doubt in doubts:
+            if about not in settled:
+                doubt.args = (f"{key}: {doubt.args[0]}",)
+                raise doubt
+
+
+def refuse_doubts(
+    scenario: Scenario, world: BuiltWorld, bounds: Bounds, routes: Mapping[str, RouteTable]
+) -> None:
+    if scenario.world.planet_radius_m:
+        return
+    settled = world.table.settled if world.table else {}
+    if world.table and not settled.keys() >= {"unit", "up"}:
+        _refuse(
+            "world.objects",
+            world_doubts(WorldSample.of(world.table), scenario.world.always_loaded_above_m),
+            settled,
+        )
+    area, floor_m = area_of(world, bounds), lowest_ground_m(scenario, world)
+    for name, table in {id(table): (name, table) for name, table in reversed([*routes.items()])}.values():
+        if not table.settled.keys() >= {"unit", "up", "time_unit"}:
+            sample, owner = RouteSample.of(table), owner_of(scenario, name)
+            if scenario.sources[owner].verbatim:  # its jumps are flown, so its speed tells nothing
+                sample = replace(sample, travels=np.zeros_like(sample.travels))
+            _refuse(f"sources.{owner}", route_doubts(sample, area, floor_m, settled.get("up")), table.settled)

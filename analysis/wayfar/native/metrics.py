@@ -1,0 +1,90 @@
+"""The summary's metrics, as the simulator lists them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count, takewhile
+from typing import Any
+
+from wayfar._native import ffi, lib
+from wayfar.errors import InputError, suggest
+from wayfar.schema.gates import BY_CAUSE
+from wayfar.schema.scenario import Scenario
+
+Summary = dict[str, Any]
+
+# In the simulator's order. Each stage's name follows these.
+FIXED_CAUSES = [
+    name.removeprefix("SIM_CAUSE_").lower()
+    for code, name in sorted(ffi.typeof("sim_cause").elements.items())
+    if code < lib.SIM_CAUSE_STAGE
+]
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    unit: str
+    meaning: str
+    worse: int  # 1 if more is worse, -1 if less is, 0 if neither
+
+
+def _text(pointer: Any) -> str:
+    return str(ffi.string(pointer).decode())
+
+
+def _metric(entry: Any) -> Metric:
+    return Metric(_text(entry.name), _text(entry.unit), _text(entry.meaning), entry.worse)
+
+
+METRICS = {metric.name: metric for metric in map(_metric, takewhile(bool, map(lib.sim_metric_at, count())))}
+
+
+# In a summary only on request.
+FLOOR = Metric(
+    "floor_mb",
+    "MB",
+    "Peak memory if each object streamed alone and instantly, at its cheapest sufficient level",
+    0,
+)
+
+
+# Absent where the world is endless, or nothing in it streams.
+NEAR_SHARE = Metric("near_share", "", "The share of the world that routes came near, from 0 to 1", -1)
+EVERY_METRIC = METRICS | {metric.name: metric for metric in (NEAR_SHARE, FLOOR)}
+
+
+def causes_in(scenario: Scenario) -> list[str]:
+    return [*FIXED_CAUSES, *scenario.platform.stages]
+
+
+def metrics_in(scenario: Scenario) -> list[str]:
+    return [*METRICS, NEAR_SHARE.name, *(f"{BY_CAUSE}.{cause}" for cause in causes_in(scenario))]
+
+
+def check_metrics(where: str, names: Iterable[str], known: Sequence[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"{where}: no metric is named {name}; {suggest(name, known)}")
+
+
+def record_columns() -> dict[str, list[str]]:
+    """By table."""
+    return {
+        _text(table.name): [_text(column.name) for column in table.columns[0 : table.column_count]]
+        for table in map(lib.sim_table_layout, range(lib.SIM_TABLES))
+    }
+
+
+def metric_named(name: str) -> Metric:
+    """Also takes `missing_by_cause.CAUSE`."""
+    if name.startswith(f"{BY_CAUSE}."):
+        return Metric(
+            name, METRICS["missing_object_s"].unit, "The part of missing_object_s with this cause", 1
+        )
+    return EVERY_METRIC[name]
+
+
+def flattened(summary: Summary) -> dict[str, float]:
+    """A summary with each cause as a metric of its own, `missing_by_cause.CAUSE`."""
+    flat = {name: value for name, value in summary.items() if name != BY_CAUSE}
+    return flat | {f"{BY_CAUSE}.{cause}": value for cause, value in summary[BY_CAUSE].items()}

@@ -1,0 +1,144 @@
+"""Plays a prepared scenario."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wayfar._native import ffi, lib
+from wayfar.errors import InputError, naming
+from wayfar.native import definition
+from wayfar.native.definition import model_platform
+from wayfar.native.metrics import FLOOR, METRICS, NEAR_SHARE, Summary, causes_in
+from wayfar.native.plugins import loaded, plugins_of
+from wayfar.native.routes import Route
+from wayfar.native.structs import Arena, Fields, to_c
+from wayfar.native.world import Bounds, BuiltWorld
+from wayfar.schema.gates import BY_CAUSE
+from wayfar.schema.scenario import Scenario
+
+# C hands control back about this often, for progress and Ctrl-C.
+_SLICE_S = 0.02
+_MOST_FRAMES = 4096
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A scenario with its world, partition and routes built."""
+
+    scenario: Scenario
+    world: BuiltWorld
+    bounds: Bounds
+    grids: Any  # sim_grid[]
+    partition: Any  # sim_partition *
+    routes: dict[str, Route | None]
+    actions: dict[str, Fields]
+    duration_s: float
+    notes: list[str]  # what was assumed, or looks wrong
+    arena: Arena
+
+
+@dataclass(frozen=True)
+class Options:
+    progress: Callable[[float], None] | None = None  # gets the share that is done
+    validate: bool = False  # check the core's rules in every frame
+    floor: bool = False  # add floor_mb to the summary
+    # Makes a sim_platform, given the recorder.
+    platform: Callable[[Scenario, Any], Any] = definition.model_platform
+    near: NDArray[np.bool_] | None = None  # by row, in which to flag the objects that routes came near
+
+
+def _create(
+    setup: Setup, options: Options, recorder: Any, arena: Arena, failures: list[BaseException]
+) -> Any:
+    scenario = setup.scenario
+    policies = definition.built_in_policies(scenario, arena)
+    with naming(scenario.origin):
+        content = definition.content_fields(scenario, setup.world, arena)
+        files = plugins_of(scenario)
+    sight = definition.sight_of(scenario)
+    policies += [
+        loaded(file).create(scenario.policy.plugins[file.name], sight, arena, failures) for file in files
+    ]
+    values = {
+        "partition": setup.partition,
+        "grids": setup.grids,
+        **content,
+        **definition.source_fields(scenario, setup.routes, arena),
+        "actions": arena.array("sim_action", [*setup.actions.values()]),
+        "action_count": len(setup.actions),
+        "start": to_c(ffi.typeof("sim_start"), scenario.start),
+        "duration_s": setup.duration_s,
+        "wait_limit_s": scenario.wait_limit_s,
+        **definition.policy_fields(scenario, arena),
+        "policies": arena.array("wf_policy", policies),
+        "policy_count": len(policies),
+        **definition.platform_fields(scenario),
+        "recorder": recorder[0],
+        "validate": options.validate,
+        "floor": options.floor,
+        "platform": options.platform(scenario, recorder),
+    }
+    return lib.sim_run_create(arena.array("sim_run_def", [values]))
+
+
+def _step_to_the_end(run: Any, setup: Setup, options: Options, failures: list[BaseException]) -> None:
+    frames = 1
+    while True:
+        started = time.monotonic()
+        going = lib.sim_run_step(run, frames)
+        if failures:
+            raise failures[0]
+        if not going:
+            return
+        frames = (
+            min(frames * 2, _MOST_FRAMES) if time.monotonic() - started < _SLICE_S else max(frames // 4, 1)
+        )
+        if options.progress:
+            options.progress(lib.sim_run_route_s(run) / (setup.duration_s or 1))
+
+
+def play(setup: Setup, options: Options | None = None, recorder: Any = None) -> Summary:
+    """`recorder` is a sim_recorder *. Without one, only the summary is kept."""
+    options, arena = options or Options(), Arena()
+    failures: list[BaseException] = []
+    run = _create(setup, options, recorder or ffi.new("sim_recorder *"), arena, failures)
+    try:
+        _step_to_the_end(run, setup, options, failures)
+        if error := lib.sim_run_error(run):
+            raise InputError(f"{setup.scenario.origin}: the run stopped: {ffi.string(error).decode()}")
+        native = lib.sim_run_summary(run)
+        share = lib.sim_run_near_share(run)
+        optional = {} if math.isnan(share) else {NEAR_SHARE.name: share}
+        optional |= {FLOOR.name: lib.sim_run_floor_mb(run)} if options.floor else {}
+        if options.near is not None:
+            lib.sim_run_mark_near(run, ffi.from_buffer("bool[]", options.near))
+    finally:
+        lib.sim_run_destroy(run)
+    causes = dict(zip(causes_in(setup.scenario), native.missing_by_cause, strict=False))
+    return {name: getattr(native, name) for name in METRICS} | optional | {BY_CAUSE: causes}
+
+
+# An object that pops in half of all draws is in none of these, and later in all, once in 65,000 times.
+_SEEDS = range(1, 9)
+
+
+def other_seeds(setup: Setup, first: int | None = None) -> list[int]:
+    """None if the storage draws nothing."""
+    if not any(stage.jitter or stage.failure_rate for stage in setup.scenario.platform.stages.values()):
+        return []
+    return [seed for seed in dict.fromkeys([first, *_SEEDS]) if seed not in (None, setup.scenario.seed)]
+
+
+def redrawn(setup: Setup, seed: int) -> tuple[Summary, NDArray[np.float32]]:
+    """With the largest pop of the terrain, and then of each object. The world and routes stay as they are."""
+    scenario = setup.scenario.model_copy(update={"seed": seed})
+    largest_px = np.zeros(setup.world.native.count + 1, np.float32)
+    recorder = ffi.new("sim_recorder *", lib.sim_pop_recorder(ffi.from_buffer("float[]", largest_px)))
+    return play(
+        setup, Options(platform=lambda _, spans: model_platform(scenario, spans)), recorder
+    ), largest_px

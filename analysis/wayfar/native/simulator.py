@@ -1,0 +1,68 @@
+"""Prepares scenarios for running, and keeps what they can share."""
+
+from cachetools import LRUCache, cached
+
+from wayfar.errors import naming
+from wayfar.native.definition import all_actions
+from wayfar.native.doubts import refuse_doubts
+from wayfar.native.grids import build_partition, native_grids, partition_key
+from wayfar.native.limits import check_cells_in_range, check_frames, check_layers
+from wayfar.native.notes import warnings
+from wayfar.native.playing import Setup
+from wayfar.native.routes import build_routes
+from wayfar.native.structs import Arena
+from wayfar.native.world import BuiltWorld, build_world, world_bounds, world_seed
+from wayfar.readers.model import RouteTable
+from wayfar.schema.scenario import Scenario
+
+
+def _read_routes(scenario: Scenario, world: BuiltWorld) -> tuple[dict[str, RouteTable], list[str]]:
+    specs = {name: source for name, source in scenario.sources.items() if source.file}
+    if not specs:
+        return {}, []
+    from wayfar.readers.inputs import read_routes  # pandas is slow to import
+
+    return read_routes(specs, world.table)
+
+
+class Simulator:
+    """It takes input files to stay as they are for as long as it lives."""
+
+    def __init__(self) -> None:
+        # Each takes a key, and a function that makes the value if none is kept under that.
+        self._worlds, self._tables, self._partitions = (
+            cached(LRUCache(size), key=lambda key, _: key)(lambda _, make: make()) for size in (4, 16, 6)
+        )
+
+    def prepare(self, scenario: Scenario) -> Setup:
+        spec, seed = scenario.world, world_seed(scenario)
+        if not (spec.objects and spec.objects.file):
+            with naming(scenario.origin):
+                check_cells_in_range(scenario, world_bounds(scenario, None), scenario.sources)
+        world_key = repr((spec.objects, seed, spec.always_loaded_above_m))
+        world = self._worlds(world_key, lambda: build_world(spec.objects, seed, spec.always_loaded_above_m))
+        files = repr([(name, source) for name, source in scenario.sources.items() if source.file])
+        tables, notes = self._tables((world_key, files), lambda: _read_routes(scenario, world))
+
+        with naming(scenario.origin):
+            bounds = world_bounds(scenario, world)
+            check_cells_in_range(scenario, bounds, {*scenario.sources, *tables})
+            check_layers(scenario, len(world.names["data_layer"]))
+            refuse_doubts(scenario, world, bounds, tables)
+            routes = build_routes(scenario, tables, world, bounds)
+            longest_s = max(route.duration_s for route in routes.values() if route)
+            duration_s = longest_s if scenario.duration_s is None else scenario.duration_s
+            check_frames(scenario, duration_s)
+            arena = Arena()
+            grids = native_grids(scenario, world, arena)
+            # A partition points into its world, so they are kept together.
+            world, partition = self._partitions(
+                (world_key, partition_key(scenario)), lambda: (world, build_partition(world, grids))
+            )
+            notes = [
+                *(world.table.notes if world.table else []),
+                *notes,
+                *warnings(scenario, world, bounds, routes, duration_s),
+            ]
+            actions = all_actions(scenario, world, routes)
+            return Setup(scenario, world, bounds, grids, partition, routes, actions, duration_s, notes, arena)

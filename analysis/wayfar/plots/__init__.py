@@ -1,1 +1,0 @@
-"""Plots, drawn by gnuplot: the shared builder, and one file for each plot."""

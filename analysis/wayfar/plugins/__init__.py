@@ -1,1 +1,0 @@
-"""Users' own policies. A plug-in is code, so it loads only from a file that the caller names."""

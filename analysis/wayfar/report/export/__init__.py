@@ -1,0 +1,1 @@
+"""Runs and policies in other tools' formats."""

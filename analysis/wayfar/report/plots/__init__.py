@@ -1,0 +1,1 @@
+"""Figures. All text reaches gnuplot through one function."""

@@ -1,0 +1,194 @@
+"""A run's summary for a terminal, and its report."""
+
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+from wayfar.diagnosis.advice import advise
+from wayfar.native.metrics import EVERY_METRIC, flattened
+from wayfar.report.page import (
+    Block,
+    Bullets,
+    Code,
+    Page,
+    Section,
+    Table,
+    Tiles,
+    Value,
+    text_table,
+    write_page,
+)
+from wayfar.report.plots.cell_states import cell_states
+from wayfar.report.plots.route_map import route_maps
+from wayfar.report.plots.timelines import frame_time, measured, memory, pop_in, precision, streaming
+from wayfar.report.worst import latest_cells, worst_hitches, worst_popping
+from wayfar.results.gates import needs_baseline
+from wayfar.results.recorded import Recorded
+from wayfar.schema.gates import BY_CAUSE
+from wayfar.text import counted, number, printable, readable
+
+# Each row of the short table: a label, a metric, and a pattern for a few words more.
+_ROWS = (
+    ("Hitches", "hitches", "worst frame {worst_frame_ms} ms, 99% within {p99_frame_ms} ms"),
+    ("Pops", "pops", "worst {worst_pop_px} px{sliver}"),
+    ("Missing (object s)", "missing_object_s", "{unready_s} s with any near the camera"),
+    ("Memory (MB)", "peak_memory_mb", "at its peak, of {peak_wanted_mb} MB wanted"),
+    ("Floor (MB)", "floor_mb", "if each object streamed alone and instantly"),
+    ("Loads", "loads", "{read_mb} MB read, {reloads} reloads"),
+    ("Screens (s)", "screen_s", "and {stall_s} s in stalls"),
+    ("Precision (mm)", "max_precision_mm", "origin shifts: {shifts}"),
+)
+
+
+def headlines(run: Recorded) -> list[tuple[str, float, str]]:
+    texts = {name: readable(value) for name, value in flattened(run.summary).items()}
+    texts["sliver"] = ", on too little terrain to count as one" * bool(
+        run.summary["worst_pop_px"] and not run.summary["pops"]
+    )
+    rows = [row for row in _ROWS if row[1] in run.summary]
+    return [(label, run.summary[metric], more.format_map(texts)) for label, metric, more in rows]
+
+
+def title(run: Recorded) -> str:
+    """From what the run holds, since equal runs have equal records whatever their files are named."""
+    world = run.scenario.world
+    if world.objects:
+        return Path(world.objects.file).name if world.objects.file else f"Generated {world.objects.generate}"
+    return (
+        f"A planet of radius {readable(world.planet_radius_m / 1000)} km"
+        if world.planet_radius_m
+        else "Terrain"
+    )
+
+
+def subtitle(run: Recorded) -> str:
+    objects, summary = run.record.world.get("objects"), run.summary
+    played = f"{readable(summary['duration_s'])} s at {run.scenario.platform.fps:g} fps"
+    return f"{counted(objects, 'object')}, {played}" if objects else played
+
+
+def assumed_bytes(run: Recorded) -> str:
+    world, facts = run.scenario.world, run.record.world
+    if not (world.objects and world.objects.file):
+        return "100% of the bytes are assumed: the world is generated, and no file gave its sizes."
+    if "bytes" not in facts:
+        return "This record does not say how many of the bytes are assumed."
+    share = facts["assumed_bytes"] / max(facts["bytes"], 1)
+    text = f"{readable(100 * share)}% of the objects' {readable(facts['bytes'] / 1e6)} MB are assumed"
+    return text + (", from world.objects.default_bytes." if share else ": the input files gave them all.")
+
+
+def unjudged_reason(run: Recorded, gate: str) -> str:
+    is_relative = gate in needs_baseline(run.scenario.gates)
+    return (
+        "not judged against a baseline, as wayfar check would"
+        if is_relative
+        else "not judged, as this run has none"
+    )
+
+
+def terminal_text(run: Recorded) -> str:
+    gates = [["pass" if verdict.passed else "FAIL", str(verdict)] for verdict in run.judgement.verdicts]
+    unjudged = groupby(run.judgement.unjudged, partial(unjudged_reason, run))
+    gates += [["-", f"{', '.join(names)}: {reason}"] for reason, names in unjudged]
+    paragraphs = [
+        printable(f"{title(run)}: {subtitle(run)}"),
+        text_table(headlines(run)),
+        text_table(gates),
+        "\n".join(printable(line) for advice in advise(run) for line in advice.lines),
+    ]
+    return "\n\n".join(filter(None, paragraphs))
+
+
+_CAUSES = {
+    "range": "The policy had not asked for the cell",
+    "queue": "The cell waited for its turn to load",
+    "activation": "The cell was loaded, and waited for the main thread",
+    "swap": "The cell was ready, and waited for its siblings or a veto",
+    "memory": "The cell found no room under the cap",
+    "retry": "The cell's load had failed",
+}
+
+
+def _gates(run: Recorded) -> Table:
+    verdicts, unjudged = run.judgement.verdicts, run.judgement.unjudged
+    rows = [
+        [one.metric, number(one.value), one.expected, "pass" if one.passed else "FAIL"] for one in verdicts
+    ]
+    rows += [[gate, "", "", unjudged_reason(run, gate)] for gate in unjudged]
+    marks = ["good" if verdict.passed else "bad" for verdict in verdicts] + [""] * len(unjudged)
+    return Table(["Gate", "Value", "Expected", "Verdict"], rows, marks=marks)
+
+
+def _causes(run: Recorded) -> Table:
+    total = run.summary["missing_object_s"]
+    rows: list[list[Value]] = [
+        [
+            cause,
+            value,
+            round(100 * value / total, 1),
+            _CAUSES.get(cause, "The load was in this stage, or in line for it"),
+        ]
+        for cause, value in sorted(run.summary[BY_CAUSE].items(), key=lambda item: -item[1])
+        if value and total
+    ]
+    return Table(["Cause", "Object s", "%", "Meaning"], rows, "Why objects were missing")
+
+
+def _levels(run: Recorded) -> Table:
+    history, events = run.history, run.events
+    grids = run.policy_grid(events["grid"])
+    rows: list[list[Value]] = []
+    for grid, (name, levels) in enumerate(run.levels.items()):
+        for index, level in enumerate(levels):
+            here = (grids == grid) & (events["level"] == index)
+            counts = [int((here & kind).sum()) for kind in (history.of("load"), history.reloads)]
+            read_mb = events["bytes"][here & history.of("loaded")].sum() / 1e6
+            rows.append([name, index, level.width_m, level.range_m, level.error_m, *counts, read_mb])
+    header = ["Grid", "Level", "Cell (m)", "Range (m)", "Error (m)", "Loads", "Reloads", "Read (MB)"]
+    return Table(header, rows, "By level")
+
+
+def _assumptions(run: Recorded) -> Bullets:
+    items = [assumed_bytes(run)]
+    proxies = [proxy for grid in run.scenario.policy.grids.values() for proxy in grid.proxies.values()]
+    if any(proxy.bytes_ratio is None for proxy in proxies):
+        items.append("A proxy level with no bytes_ratio has its bytes estimated from its error.")
+    return Bullets([*items, *run.record.notes])
+
+
+def write_run_report(run: Recorded, folder: Path) -> None:
+    """Writes the plots and the page in `folder`, which `output.staged` gave."""
+
+    def section(heading: str, *blocks: Block, folded: bool = False) -> Section:
+        filled = [block for block in blocks if getattr(block, "rows", getattr(block, "panels", block))]
+        return Section(heading, filled, folded)
+
+    metrics: list[list[Value]] = [
+        [metric.name, run.summary[metric.name], metric.unit, metric.meaning]
+        for metric in EVERY_METRIC.values()
+        if metric.name in run.summary
+    ]
+    sections = [
+        section(
+            "Summary",
+            Tiles([(label, readable(value), "") for label, value, _ in headlines(run)]),
+            *(
+                block
+                for advice in advise(run)
+                for block in (advice.finding, advice.flags and Code(advice.flags))
+            ),
+            _gates(run),
+        ),
+        section("Assumptions", _assumptions(run)),
+        section("Map", *route_maps(run), cell_states(run)),
+        section("Hitches", frame_time(run), worst_hitches(run)),
+        section("Pop-in", pop_in(run), _causes(run), worst_popping(run)),
+        section("Loading", streaming(run), latest_cells(run), _levels(run)),
+        section("Memory", memory(run)),
+        section("Precision", precision(run)),
+        section("Measured", measured(run)),
+        section("All metrics", Table(["Metric", "Value", "Unit", "Meaning"], metrics), folded=True),
+        section("Scenario", Code(run.record.scenario), folded=True),
+    ]
+    write_page(Page(title(run), subtitle(run), sections), folder)

@@ -1,0 +1,159 @@
+"""Reads a run's record."""
+
+import errno
+import io
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from wayfar.errors import InputError
+from wayfar.native.metrics import Summary, record_columns
+
+FORMAT_VERSION = 2
+RECORD_FILE = "run.h5"
+Columns = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Record:
+    """A run. Each table maps column names to NumPy arrays, with an event's `kind` as text."""
+
+    summary: Summary
+    scenario: str = field(repr=False)  # as TOML, fully resolved
+    frames: Columns = field(repr=False)
+    events: Columns = field(repr=False)
+    pops: Columns = field(repr=False)
+    spans: Columns = field(repr=False)
+    # What the `grid`, `stage` and `action` columns count in.
+    grids: list[str]
+    stages: list[str]
+    actions: list[str]
+    notes: list[str]
+    # What a report needs of the input files, so that it can be drawn without them.
+    density: Columns = field(repr=False)  # square bins: `x`, `y` and `bytes`, along x first
+    routes: Columns = field(repr=False)  # of the other sources: `source`, `route_s`, `x`, `y` and `z`
+    measured: Columns = field(repr=False)  # a profiler's series, by `route_s`
+    world: dict[str, Any] = field(repr=False)  # `objects`, `names` by row; a file's `bytes`, `assumed_bytes`
+
+
+def worst_pops(pops: Columns, count: int = 10) -> NDArray[np.intp]:
+    """Rows of the largest pops, with no frame or object twice: one cell can bring hundreds at once."""
+    rows = np.argsort(-pops["pop_px"], kind="stable")
+    # Terrain has no identity, so each of its pops stands alone.
+    for key in (pops["frame"], np.where(pops["object"] < 0, -1 - np.arange(len(rows)), pops["object"])):
+        rows = rows[np.sort(np.unique(key[rows], return_index=True)[1])]
+    return rows[:count]
+
+
+@contextmanager
+def opened(path: Path, newest: int, what: str) -> Iterator[Any]:
+    """One of wayfar's HDF5 files, to read. Whatever is wrong with it is told as `what` it is not."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    try:
+        with h5py.File(path, "r") as file:
+            if (version := file.attrs["format_version"]) > newest:
+                raise InputError(
+                    f"{path}: its format, {version}, is newer than the {newest} that this wayfar reads; "
+                    "upgrade wayfar"
+                )
+            yield file
+    except (InputError, PermissionError):
+        raise
+    except (OSError, RuntimeError) as error:
+        if getattr(error, "errno", None) == errno.EAGAIN or "already open" in str(error):
+            raise InputError(f"{path}: it is open elsewhere, for writing; close it in that program") from None
+        raise InputError(f"{path}: it is cut short, damaged, or not an HDF5 file") from None
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"{path}: it is not {what}") from None
+
+
+def _opened_record(path: Path) -> AbstractContextManager[Any]:
+    return opened(path, FORMAT_VERSION, "a whole wayfar record of a run")
+
+
+@contextmanager
+def editing(path: Path) -> Iterator[Any]:
+    """An HDF5 file, new or not. It is changed in memory, since h5py crashes when it finds the disk full."""
+    image = io.BytesIO(path.read_bytes() if path.exists() else b"")
+    # With no cache, where a chunk lands does not depend on when Python lets go of its dataset.
+    with h5py.File(image, "r+" if path.exists() else "w", rdcc_nbytes=0) as file:
+        yield file
+    path.write_bytes(image.getbuffer())
+
+
+def _column(dataset: Any) -> NDArray[Any]:
+    values: NDArray[Any] = dataset[:]
+    if codes := h5py.check_enum_dtype(dataset.dtype):
+        values = np.array(sorted(codes, key=codes.get))[values]
+    return values
+
+
+class _OnDemand(Mapping[str, NDArray[Any]]):
+    def __init__(self, group: Any) -> None:
+        self._group, self._read = group, cache(lambda name: _column(group[name]))
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self._read(name)
+
+    def __iter__(self) -> Iterator[str]:
+        yield from self._group
+
+    def __len__(self) -> int:
+        return len(self._group)
+
+
+@contextmanager
+def browsed(path: Path) -> Iterator[Record]:
+    """A record just written. Columns are read when first used, so a long run takes little memory."""
+    with h5py.File(path, "r", rdcc_nbytes=0) as file:
+        yield _record_in(file, _OnDemand)
+
+
+def read_record(path: Path) -> Record:
+    with _opened_record(path / RECORD_FILE if path.is_dir() else path) as file:
+        record = _record_in(file, lambda group: dict(_OnDemand(group)))
+        for version in range(file.attrs["format_version"], FORMAT_VERSION):
+            record = _MIGRATIONS[version](record)
+        _require_columns(record)
+        return record
+
+
+def _from_format_1(record: Record) -> Record:
+    """The origin always followed the first source."""
+    followed = np.zeros(len(record.frames["time_s"]), np.int16)
+    return replace(record, frames=record.frames | {"origin_source": followed})
+
+
+# The one place where an older record is brought up to date: from each format to the next.
+_MIGRATIONS: dict[int, Callable[[Record], Record]] = {1: _from_format_1}
+
+
+def _require_columns(record: Record) -> None:
+    """Raises KeyError or ValueError unless each table has today's columns, all of one length."""
+    for table, names in record_columns().items():
+        if len({len(getattr(record, table)[name]) for name in names}) > 1:
+            raise ValueError("the columns differ in length")
+
+
+def _record_in(file: Any, columns_of: Callable[[Any], Any]) -> Record:
+    tables = {table: columns_of(file[table]) for table in ("frames", "events", "pops", "spans")}
+    tables |= {table: columns_of(file.get(table, {})) for table in ("density", "routes", "measured")}
+    texts = {
+        name: json.loads(file.attrs[name]) for name in ("summary", "grids", "stages", "actions", "notes")
+    }
+    texts["world"] = json.loads(file.attrs.get("world", "{}"))
+    return Record(scenario=file.attrs["scenario"], **tables, **texts)
+
+
+def read_scenario_text(path: Path) -> str:
+    with _opened_record(path) as file:
+        return str(file.attrs["scenario"])

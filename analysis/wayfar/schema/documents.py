@@ -1,0 +1,63 @@
+"""A scenario as a TOML document: the input files that it names, and its text once it is resolved."""
+
+import os
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, get_args
+
+import tomlkit
+
+from wayfar.schema.base import PathMark, Table
+from wayfar.schema.scenario import Scenario
+from wayfar.schema.sources import Source
+from wayfar.schema.trees import Tree
+from wayfar.schema.world import Objects
+
+
+@cache
+def _path_keys(model: type[Table]) -> list[str]:
+    return [
+        key
+        for key, field in model.model_fields.items()
+        if any(
+            isinstance(mark, PathMark) for option in get_args(field.annotation) for mark in get_args(option)
+        )
+    ]
+
+
+def table_in(tree: Any, key: str) -> Tree:
+    value = tree.get(key) if isinstance(tree, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def input_tables(tree: Tree) -> dict[tuple[type[Objects | Source], str], Tree]:
+    """Those that can name an input file, by their model and name."""
+    sources = table_in(tree, "sources")
+    objects = table_in(table_in(tree, "world"), "objects")
+    return {(Objects, ""): objects, **{(Source, name): table_in(sources, name) for name in sources}}
+
+
+def input_paths(tree: Tree) -> Iterator[tuple[Tree, str]]:
+    """Each table and key of a scenario that names an input file."""
+    for (model, _), table in input_tables(tree).items():
+        yield from ((table, key) for key in _path_keys(model) if isinstance(table.get(key), str))
+
+
+# Value by value: as one document, tomlkit would take as long as the run itself.
+def _lines(table: Tree, path: tuple[str, ...]) -> Iterator[str]:
+    values = {key: value for key, value in table.items() if not isinstance(value, dict)}
+    if path and (values or not table):
+        yield f"\n[{'.'.join(path)}]"
+    for key, value in values.items():
+        yield f"{tomlkit.key(key).as_string()} = {tomlkit.item(value).as_string()}"
+    for key in [key for key in table if key not in values]:
+        yield from _lines(table[key], (*path, tomlkit.key(key).as_string()))
+
+
+def scenario_text(scenario: Scenario, folder: Path) -> str:
+    """For a file in `folder`. Its paths are from there, so they name no user and move with it."""
+    tree = scenario.model_dump(exclude_none=True)
+    for table, key in input_paths(tree):
+        table[key] = Path(os.path.relpath(table[key], folder)).as_posix()
+    return "\n".join(_lines(tree, ())) + "\n"

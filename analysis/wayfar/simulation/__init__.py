@@ -1,1 +1,0 @@
-"""Hands a scenario to the simulator, which is C, and takes back its summary and record."""

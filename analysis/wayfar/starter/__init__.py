@@ -1,1 +1,0 @@
-"""`wayfar init`: a first scenario from the files that a team has."""

@@ -1,0 +1,171 @@
+"""Runs cases, and judges each by its gates and its baseline."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wayfar.errors import InputError
+from wayfar.native.metrics import NEAR_SHARE, Summary, flattened
+from wayfar.native.notes import late_actions
+from wayfar.native.playing import Options, Setup, other_seeds, redrawn
+from wayfar.native.world import world_seed
+from wayfar.output import scratch
+from wayfar.results.baseline import Entry
+from wayfar.results.gates import Values, Verdict, judge, needs_baseline, steady
+from wayfar.results.record import Record, read_record
+from wayfar.results.recording import write_run
+from wayfar.schema.gates import NEW_POPS
+from wayfar.studies.checking.cases import Case
+from wayfar.studies.checking.likeness import differences, measured_in
+from wayfar.studies.checking.places import Place, along_route, worst_place
+from wayfar.studies.checking.pops import Pop, known_pops, new_pops
+from wayfar.text import number
+
+
+class Coverage:
+    def __init__(self) -> None:
+        self._near: dict[str, NDArray[np.bool_]] = {}
+        self._shares: dict[str, dict[str, float]] = defaultdict(dict)
+        self._together: dict[str, float] = {}
+
+    def add(self, name: str, setup: Setup, near: NDArray[np.bool_]) -> None:
+        """`near` has a flag for each of the world's objects."""
+        if streamed := len(near) - setup.partition.always_loaded:
+            world = repr((setup.scenario.world.objects, world_seed(setup.scenario)))
+            self._near[world] = near | self._near.get(world, False)
+            self._shares[world][name] = float(near.sum() / streamed)
+            self._together[world] = min(float(self._near[world].sum() / streamed), 1)
+
+    def together(self) -> list[tuple[list[str], float]]:
+        """For each world of which several cases see more than any one does: their names and their share."""
+        return [
+            ([*shares], self._together[world])
+            for world, shares in self._shares.items()
+            if self._together[world] > max(shares.values())
+        ]
+
+
+_LIKENESS = "baseline"  # the finding that a run is not of what its baseline measured
+_POPS_LISTED = 10
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A verdict, with all that explains it."""
+
+    verdict: Verdict
+    before: float | None = None
+    place: Place | None = None
+    new_pops: list[Pop] = field(default_factory=list)
+    differences: list[str] = field(default_factory=list)
+
+    @property
+    def change(self) -> str:
+        if self.before is None or not (moved := steady(self.verdict.value) - self.before):
+            return ""
+        share = f" ({moved / self.before:+,.1%})" if self.before else ""
+        return f"{'+' * (moved > 0)}{number(moved)}{share}"
+
+    @property
+    def headline(self) -> str:
+        if self.differences:
+            return "the baseline is of a different run; if that is meant, record it again with --update"
+        verdict = self.verdict
+        moved = f", {self.change} from the baseline's {number(self.before or 0)}" if self.change else ""
+        return f"{verdict.metric} is {number(verdict.value)}{moved}; expected {verdict.expected}"
+
+    @property
+    def details(self) -> list[str]:
+        lines = [f"worst {self.place}"] if self.place else [*self.differences]
+        lines += map(str, self.new_pops[:_POPS_LISTED])
+        more = len(self.new_pops) - _POPS_LISTED
+        return [*lines, f"and {more:,} more, which --json lists"] if more > 0 else lines
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    summary: Summary
+    findings: list[Finding]
+    notes: list[str]
+    entry: Entry | None  # for a new baseline
+
+    @property
+    def near_share(self) -> float | None:
+        return self.summary.get(NEAR_SHARE.name)
+
+    @property
+    def failures(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.verdict.passed]
+
+
+def _entry(case: Case, setup: Setup, record: Record) -> Entry:
+    gates = case.scenario.gates
+    return Entry(
+        measured=measured_in(setup),
+        seed=case.scenario.seed,
+        metrics={name: steady(value) for name, value in flattened(record.summary).items()},
+        along_route={name: parts for name in sorted(gates) if (parts := along_route(record, name))},
+        pops_above_px=case.pops_above_px,
+        pops_of_terrain=True,
+        pops=known_pops(setup, record, case.pops_above_px, redraw=NEW_POPS in gates),
+    )
+
+
+def _comparable(setup: Setup, before: Entry | None, notes: list[str]) -> Values | None:
+    """The metrics under the baseline's own draws, where the seed has changed, so that luck plays no part."""
+    if not before or before.seed is None or before.seed not in other_seeds(setup, before.seed):
+        return None
+    notes.append(
+        f"regressions are judged under the storage's jitter of seed {before.seed}, as the baseline was"
+    )
+    return flattened(redrawn(setup, before.seed)[0])
+
+
+def _unlikeness(setup: Setup, before: Entry | None) -> list[Finding]:
+    found = (
+        [*differences(measured_in(setup, before.measured), before.measured, 2 / setup.scenario.platform.fps)]
+        if before
+        else []
+    )
+    return [Finding(Verdict(_LIKENESS, len(found), "no differences", 0), differences=found)] if found else []
+
+
+def check_case(
+    case: Case, setup: Setup, progress: Callable[[float], None], coverage: Coverage, updating: bool
+) -> Result:
+    """When updating, the run is its own baseline, so only `min` and `max` can fail."""
+    gates, notes = case.scenario.gates, [*setup.notes]
+    for late in late_actions(case.scenario, setup.duration_s):
+        raise InputError(f"{case.scenario.origin}: {late}, so the gates would not judge it")
+    if setup.duration_s * case.scenario.platform.fps < 1:
+        raise InputError(f"{case.scenario.origin}: duration_s: expected a frame or more, for gates to judge")
+    near = np.zeros(setup.world.native.count, np.bool_)
+    with scratch() as folder:
+        record = read_record(write_run(setup, folder, Options(progress, near=near)))
+    coverage.add(case.name, setup, near)
+
+    entry = _entry(case, setup, record) if updating else None
+    before = entry or case.before
+    metrics, stretches = (before.metrics, before.along_route) if before else ({}, {})
+    pops = new_pops(setup, record, case.pops_above_px, before) if before and NEW_POPS in gates else []
+    comparable = _comparable(setup, before, notes) if set(needs_baseline(gates)) - {NEW_POPS} else None
+    judgement = judge(gates, flattened(record.summary) | {NEW_POPS: len(pops)}, metrics, comparable)
+    for metric in judgement.unjudged:
+        raise InputError(
+            f"{case.scenario.origin}: gates.{metric}: this run has none, as its world is endless or nothing "
+            "in it streams; leave that gate out"
+        )
+    findings = [
+        Finding(
+            verdict,
+            metrics.get(verdict.metric),
+            worst_place(record, verdict.metric, stretches.get(verdict.metric)) if verdict.too_high else None,
+            pops if verdict.metric == NEW_POPS else [],
+        )
+        for verdict in judgement.verdicts
+    ]
+    return Result(case.name, record.summary, [*_unlikeness(setup, case.before), *findings], notes, entry)

@@ -1,0 +1,171 @@
+"""An audit of a world and its cells: the data that --json prints, and each object's cell."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wayfar.native.audit import addresses_of, cell_weights, names_of, objects_at, with_cell_size
+from wayfar.native.grids import grid_names
+from wayfar.native.playing import Setup
+from wayfar.native.probes import top_speed_m_s, worst_place
+from wayfar.native.structs import box_of, view
+from wayfar.output import replacing, write_csv
+from wayfar.schema.world import Terrain
+
+
+def cell_name(grid: str, promotion: int, x: int, y: int, z: int | None = None) -> str:
+    """As Unreal writes it, where L is the promotion."""
+    return "always loaded" if promotion < 0 else f"{grid} L{promotion} X{x} Y{y}" + (f" Z{z}" if z else "")
+
+
+def agreement(setup: Setup, addresses: NDArray[Any]) -> dict[str, Any] | None:
+    """None if the world lists no cells. A logged grid that the policy does not name matches any grid."""
+    table, policy = setup.world.table, setup.scenario.policy
+    if not (table and table.log and table.log.cells):
+        return None
+    rows = np.array([*table.log.cells])
+    theirs, ours = [*table.log.cells.values()], addresses[rows]
+    logged = np.array([(cell.promotion, cell.x, cell.y, cell.z or 0) for cell in theirs])
+    codes = {name: code for code, name in enumerate(policy.grids)}
+    grid = np.array([codes.get(cell.grid, -1) for cell in theirs])
+    placed = np.column_stack([ours[key] for key in ("promotion", "cell_x", "cell_y", "cell_z")])
+    (different,) = np.nonzero(
+        (logged != placed).any(axis=1) | ((grid >= 0) & (grid != ours["grid"] % len(codes)))
+    )
+    grids = grid_names(setup.scenario, setup.world)
+    return {
+        "listed": len(rows),
+        "same": len(rows) - len(different),
+        "different": [
+            {
+                "name": name,
+                "unreal": cell_name(theirs[index].grid, *logged[index]),
+                "wayfar": cell_name(grids[ours["grid"][index]], *placed[index]),
+            }
+            for index, name in zip(different, names_of(setup.world, rows[different]), strict=True)
+        ],
+    }
+
+
+Survey = dict[str, Any]
+LISTED = 10
+
+
+def _terrain_mb(terrain: Terrain | None) -> float | None:
+    """None if it is endless."""
+    if terrain is None:
+        return 0
+    area_m2 = 4 * math.pi * terrain.planet_radius_m**2 or terrain.size_m**2
+    density = terrain.bytes_per_m2 + terrain.bytes_per_m3 * terrain.depth_m
+    return area_m2 * density / 1e6 if math.isfinite(area_m2) else None
+
+
+def _extent_m(setup: Setup) -> list[float] | None:
+    """Of what streams, so that a sky sphere does not count. On endless terrain, that of the objects."""
+    for low, high in (setup.bounds, box_of(setup.world.native.bounds)):
+        if np.isfinite(extent := np.subtract(high, low)).all():
+            return [float(side) for side in extent]
+    return None
+
+
+def _largest(
+    setup: Setup, objects: NDArray[Any], addresses: NDArray[Any], chosen: NDArray[Any]
+) -> list[Survey]:
+    (rows,) = np.nonzero(chosen)
+    length_m = (objects["high"][rows] - objects["low"][rows]).max(axis=1)
+    order = np.lexsort((-objects["bytes"][rows], -length_m))[:LISTED]
+    return [
+        {
+            "name": name,
+            "length_m": float(length_m[index]),
+            "mb": float(objects["bytes"][rows[index]] / 1e6),
+            "promotion": int(addresses["promotion"][rows[index]]),
+        }
+        for index, name in zip(order, names_of(setup.world, rows[order]), strict=True)
+    ]
+
+
+def _heaviest(setup: Setup, cells: NDArray[Any]) -> list[Survey]:
+    grids = grid_names(setup.scenario, setup.world)
+    return [
+        {
+            "grid": grids[cell["grid"]],
+            **{key: int(cell[key]) for key in ("promotion", "cell_x", "cell_y", "cell_z", "objects")},
+            "mb": float(cell["bytes"] / 1e6),
+            "center": cell["center"].tolist(),
+        }
+        for cell in cells[np.argsort(-cells["bytes"], kind="stable")[:LISTED]]
+    ]
+
+
+def _spread(values: NDArray[Any]) -> dict[str, float] | None:
+    shares = {"median": 50, "p95": 95, "max": 100}
+    return (
+        {name: float(np.percentile(values, share)) for name, share in shares.items()} if len(values) else None
+    )
+
+
+def _at_cell_size(setup: Setup, addresses: NDArray[Any], cell_size_m: float) -> Survey:
+    other = with_cell_size(setup, cell_size_m)
+    cells, moved = cell_weights(other), addresses_of(other.world, other.grids)
+    return {
+        "cell_size_m": cell_size_m,
+        "cells": len(cells),
+        "heaviest_mb": float(cells["bytes"].max(initial=0) / 1e6),
+        "promoted": int((moved["promotion"] > 0).sum()),
+        "always_loaded": other.partition.always_loaded,
+        "moved": int((moved != addresses).sum()),
+    }
+
+
+def survey(
+    setup: Setup, cells: NDArray[Any], addresses: NDArray[Any], cell_sizes_m: Sequence[float]
+) -> Survey:
+    world, partition = setup.world, setup.partition
+    objects = objects_at(world, slice(None))
+    assets = view(world.native.asset_bytes, len(world.names["asset"]), np.int64)
+    objects_mb = float(objects["bytes"].sum(dtype=float) + assets.sum(dtype=float)) / 1e6
+    terrain_mb = _terrain_mb(setup.scenario.world.terrain)
+    cell_size_m = next(iter(setup.scenario.policy.grids.values())).cell_size_m
+    sizes = sorted({cell_size_m, *(cell_sizes_m or [cell_size_m / 2, cell_size_m * 2])})
+    worst = worst_place(setup, cells)
+    return {
+        "objects": len(objects),
+        "always_loaded": partition.always_loaded,
+        "cells": len(cells),
+        "total_mb": objects_mb + (terrain_mb or 0),
+        "extent_m": _extent_m(setup),
+        "terrain_mb": terrain_mb,
+        "assumed_mb": world.table.assumed_bytes / 1e6 if world.table else 0,
+        "always_loaded_mb": partition.always_loaded_bytes / 1e6,
+        "promoted": int((addresses["promotion"] > 0).sum()),
+        "capped": partition.capped,
+        "mb_per_cell": _spread(cells["bytes"] / 1e6),
+        "objects_per_cell": _spread(cells["objects"]),
+        "heaviest_cells": _heaviest(setup, cells),
+        "largest_always_loaded": _largest(setup, objects, addresses, addresses["promotion"] < 0),
+        "largest_promoted": _largest(setup, objects, addresses, addresses["promotion"] > 0),
+        "worst_place": asdict(worst),
+        "top_speed_m_s": top_speed_m_s(setup, worst.position),
+        "cell_sizes": [_at_cell_size(setup, addresses, size) for size in sizes if len(objects)],
+        "unreal_cells": agreement(setup, addresses),
+        "notes": setup.notes,
+    }
+
+
+HEADER = ("name", "grid", "promotion", "cell_x", "cell_y", "cell_z")
+
+
+def write_cells(path: Path, setup: Setup, addresses: NDArray[Any]) -> None:
+    """In the order of the world's table. An always-loaded object has no grid, and zeros for its cell."""
+    names = names_of(setup.world, np.arange(len(addresses)))
+    grids = np.array([*grid_names(setup.scenario, setup.world), ""], object)[addresses["grid"]]
+    with replacing(path) as scratch:
+        write_csv(
+            scratch, HEADER, zip(names, grids, *(addresses[key].tolist() for key in HEADER[2:]), strict=True)
+        )

@@ -1,0 +1,37 @@
+"""A worker's own process. It reads batches of tasks from standard input, and writes back their outcomes."""
+
+import os
+import pickle
+import sys
+import threading
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+
+def _listen(batches: SimpleQueue[bytes]) -> None:
+    """Ends the process once the pipe closes, even if the parent was killed or the worker is inside C."""
+    try:
+        while True:
+            batches.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(0)
+
+
+def _serve(root: str) -> None:
+    batches: SimpleQueue[bytes] = SimpleQueue()
+    threading.Thread(target=_listen, args=[batches], daemon=True).start()
+    # What a plug-in prints must not get among the answers.
+    answers: Any = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    from wayfar.studies.running.worker import Worker  # late, so that the pipe is watched from the start
+
+    worker = Worker(Path(root) if root else None)
+    while True:
+        pickle.dump(worker.run(pickle.loads(batches.get())), answers)
+        sys.stdout.flush()
+        answers.flush()
+
+
+if __name__ == "__main__":
+    _serve(sys.argv[1])

@@ -1,0 +1,120 @@
+"""Deals tasks out to workers, each a process of its own so that a crash takes no other work with it."""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Protocol
+
+from wayfar.studies.running.worker import Needed, Outcome, Task
+
+_MOST_IN_BATCH = 16
+CRASHED = Outcome(error="crashed: its worker died, and so did the one that tried it again")
+
+
+class Pool(Protocol):
+    """Lanes, each of which runs one batch at a time."""
+
+    lanes: int
+
+    def supply(self, files: Iterable[Needed]) -> None: ...
+    def submit(self, lane: int, tasks: Sequence[Task]) -> Future[list[Outcome]]: ...
+    def outcomes(self, future: Future[list[Outcome]]) -> list[Outcome]: ...
+    def close(self) -> None: ...
+
+
+def dispatch(pool: Pool, tasks: Sequence[Task]) -> Iterator[tuple[Task, Outcome]]:
+    """Neighbours share partitions, so each lane takes a stretch of `tasks`. An idle lane halves another's."""
+    lanes = min(pool.lanes, len(tasks))
+    queues = [
+        [*tasks[len(tasks) * lane // lanes : len(tasks) * (lane + 1) // lanes]] for lane in range(lanes)
+    ]
+    running: dict[Future[list[Outcome]], tuple[int, list[Task]]] = {}
+    suspects: set[str] = set()  # were in a batch whose worker died, and now run alone
+
+    while running or any(queues):
+        for lane in sorted(
+            {*range(lanes)} - {lane for lane, _ in running.values()}, key=lambda at: not queues[at]
+        ):
+            queue = queues[lane]
+            if not queue:
+                longest = max(queues, key=len)
+                half = len(longest) // 2
+                queue[:], longest[half:] = longest[half:], []
+            if queue:
+                batch = queue[: 1 if queue[0].key in suspects else _MOST_IN_BATCH]
+                del queue[: len(batch)]
+                running[pool.submit(lane, batch)] = lane, batch
+        # Dask's cancelled futures wake no waiter, hence the timeout.
+        wait(running, timeout=1, return_when=FIRST_COMPLETED)
+        for future in [future for future in running if future.done()]:
+            lane, batch = running.pop(future)
+            outcomes = pool.outcomes(future)
+            if not outcomes and batch[0].key in suspects:
+                outcomes = [CRASHED]
+            elif not outcomes:
+                suspects |= {task.key for task in batch}
+            queues[lane][:0] = batch[len(outcomes) :]
+            yield from zip(batch, outcomes, strict=False)
+
+
+class Child:
+    """A Worker in another process, which is started again after a crash. Use it from one thread at a time."""
+
+    def __init__(self, root: Path | None = None) -> None:
+        self._command = [sys.executable, "-P", "-m", "wayfar.studies.running.child", str(root or "")]
+        self._process: Any = None
+
+    def run(self, tasks: Sequence[Task]) -> list[Outcome]:
+        """None if the process died."""
+        # In a group of its own, since a terminal's Ctrl-C is for the parent to act on.
+        self._process = self._process or subprocess.Popen(
+            self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0
+        )
+        process: Any = self._process
+        try:
+            pickle.dump(pickle.dumps(tasks), process.stdin)
+            process.stdin.flush()
+            outcomes: list[Outcome] = pickle.load(process.stdout)
+        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+            self.close()
+            return []
+        return outcomes
+
+    def kill(self) -> None:
+        """From any thread."""
+        if process := self._process:
+            process.kill()
+
+    def close(self) -> None:
+        if process := self._process:
+            self._process = None
+            with suppress(BrokenPipeError), process:
+                process.kill()
+
+
+class Processes:
+    def __init__(self, lanes: int | None) -> None:
+        self.lanes = lanes or len(os.sched_getaffinity(0))
+        self._children = [Child() for _ in range(self.lanes)]
+        self._threads = ThreadPoolExecutor(self.lanes)
+
+    def supply(self, files: Iterable[Needed]) -> None:
+        """These workers share the disk."""
+
+    def submit(self, lane: int, tasks: Sequence[Task]) -> Future[list[Outcome]]:
+        return self._threads.submit(self._children[lane].run, tasks)
+
+    def outcomes(self, future: Future[list[Outcome]]) -> list[Outcome]:
+        return future.result()
+
+    def close(self) -> None:
+        for child in self._children:
+            child.kill()
+        self._threads.shutdown()
+        for child in self._children:
+            child.close()

@@ -1,0 +1,143 @@
+"""Plays tasks, in a process of this machine or of a cluster."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from wayfar.errors import InputError
+from wayfar.native.fresh_routes import on_fresh_route
+from wayfar.native.metrics import flattened
+from wayfar.native.playing import Options, Setup, play
+from wayfar.native.plugins import PluginFile
+from wayfar.native.simulator import Simulator
+from wayfar.native.structs import EXTENSION
+from wayfar.output import digest_of, scratch
+from wayfar.results.gates import Verdict, judge
+from wayfar.schema.documents import input_paths
+from wayfar.schema.scenario import Scenario
+from wayfar.schema.trees import Tree
+from wayfar.schema.world import Objects
+
+# A worker answers about this often: seldom enough to cost little, and often enough for progress.
+_BATCH_S = 0.25
+
+
+@dataclass(frozen=True)
+class Task:
+    key: str  # equal keys give equal outcomes
+    origin: str
+    scenario: str  # as JSON, fully resolved
+    route: str | None
+    home: Path | None  # the folder in which its record will lie; without one only the summary is kept
+    floor: bool
+    plugins: tuple[PluginFile, ...]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A run's metrics, or else the error that it met."""
+
+    metrics: dict[str, float] = field(default_factory=dict)
+    error: str = ""
+    verdicts: list[Verdict] = field(default_factory=list)
+    unjudged: list[str] = field(default_factory=list)  # gates
+    notes: list[str] = field(default_factory=list)
+    assumed_share: float = 0  # of the objects' bytes
+    record: bytes = field(default=b"", repr=False)  # a run.h5, on its way from the worker
+
+
+def local_copy(root: Path, path: Path) -> Path:
+    return root / path.relative_to(path.anchor)
+
+
+class Worker:
+    """`root`, on a cluster, is the folder under which the worker has a copy of each file."""
+
+    def __init__(self, root: Path | None = None) -> None:
+        self._root = root
+        self._simulator = Simulator()
+
+    def _prepare(self, task: Task) -> Setup:
+        tree = json.loads(task.scenario)
+        scenario = as_named = Scenario.model_validate(tree)
+        if self._root:
+            for table, key in input_paths(tree):
+                table[key] = str(local_copy(self._root, Path(table[key])))
+            scenario = Scenario.model_validate(tree)
+        scenario._origin = as_named._origin = task.origin
+        as_named._plugin_files = task.plugins
+        setup = replace(self._simulator.prepare(scenario), scenario=as_named)
+        return on_fresh_route(setup, task.route) if task.route else setup
+
+    def _play(self, task: Task) -> Outcome:
+        setup, record = self._prepare(task), b""
+        options = Options(floor=task.floor)
+        if task.home:
+            from wayfar.results.recording import record_run  # h5py is slow to import
+
+            with scratch() as folder:
+                summary = record_run(setup, folder / "run.h5", options, task.home)
+                record = (folder / "run.h5").read_bytes()
+        else:
+            summary = play(setup, options)
+        table, metrics = setup.world.table, flattened(summary)
+        judgement = judge(setup.scenario.gates, metrics)
+        return Outcome(
+            metrics,
+            verdicts=judgement.verdicts,
+            unjudged=judgement.unjudged,
+            notes=setup.notes,
+            assumed_share=table.assumed_bytes / table.total_bytes if table and table.assumed_bytes else 0,
+            record=record,
+        )
+
+    def _attempt(self, task: Task) -> Outcome:
+        try:
+            return self._play(task)
+        except InputError as error:
+            return Outcome(error=str(error).replace(str(self._root or ""), ""))
+        except Exception as error:
+            return Outcome(error=f"crashed: {error!r}")
+
+    def run(self, tasks: Sequence[Task]) -> list[Outcome]:
+        """The outcomes of the first few tasks, and at least one."""
+        outcomes, deadline = [], time.monotonic() + _BATCH_S
+        for task in tasks:
+            outcomes.append(self._attempt(task))
+            if time.monotonic() > deadline:
+                break
+        return outcomes
+
+
+@cache
+def build_id() -> str:
+    """Changes with any of wayfar's code, C or Python."""
+    files = [EXTENSION, *sorted(Path(__file__).parents[2].rglob("*.py"))]
+    return hashlib.sha256("".join(map(digest_of, files)).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Needed:
+    """A file that a worker must find."""
+
+    path: Path
+    size_only: bool = False  # as of a manifest's tile, which is weighed and never read
+
+    def fingerprint(self) -> str:
+        return str(self.path.stat().st_size) if self.size_only else digest_of(self.path)
+
+
+def named_files(tree: Tree) -> tuple[Path, ...]:
+    return tuple(Path(table[key]) for table, key in input_paths(tree))
+
+
+def needed_files(named: tuple[Path, ...], objects: Objects | None) -> Iterator[Needed]:
+    yield from map(Needed, named)
+    if objects and objects.file:
+        from wayfar.readers.inputs import other_files  # pandas is slow to import
+
+        yield from (Needed(path, size_only=True) for path in other_files(objects))

@@ -1,0 +1,1 @@
+"""A first scenario, from a team's own files."""

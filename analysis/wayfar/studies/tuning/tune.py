@@ -1,0 +1,93 @@
+"""Searches for the policy that best meets some aims under requirements."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+from wayfar.errors import InputError, naming
+from wayfar.loading import Draft
+from wayfar.native.metrics import check_metrics, metrics_in
+from wayfar.schema.trees import Tree
+from wayfar.studies.running.runner import Job, Progress, Runner
+from wayfar.studies.running.worker import Outcome
+from wayfar.studies.tuning.expressible import expressible_policy, expressible_ranges, objection
+from wayfar.studies.tuning.ranges import Range, Ranges, default_ranges, searchable, value_in
+from wayfar.studies.tuning.search import search
+from wayfar.studies.tuning.trials import Bench, Trial, best_of, front_of, parse_requirements, with_policy
+from wayfar.studies.vary import Point, refuse_too_many
+
+
+@dataclass(frozen=True)
+class Tuning:
+    aims: list[str]
+    ranges: dict[str, Range]
+    bench: Bench
+    start_policy: Tree
+    start: Trial  # the policy as it was, even if outside the ranges
+    trials: list[Trial]
+    front: list[Trial]  # empty if nothing meets the requirements
+    best: Trial  # or the nearest miss
+    notes: list[str]
+
+    @property
+    def policy(self) -> Tree:
+        """The best, whole and with no preset, for `with_policy` or a policy file."""
+        policy: Tree = self.bench.drafts[0].changed(self.best.values).expanded()["policy"]
+        return policy
+
+
+def tune(
+    drafts: Sequence[Draft],
+    ranges: Ranges | None,
+    aims: Sequence[str],
+    requirements: Sequence[str] = (),
+    trials: int = 200,
+    jobs: int | Runner | None = None,
+    *,
+    unreal: bool = False,
+    progress: Progress = lambda share: None,
+) -> Tuning:
+    """Tunes the first draft's policy, judged by the worst of the drafts. Its seed also seeds the search.
+
+    With no `ranges`, cell sizes, ranges and hysteresis are tuned. `requirements` are as for --require.
+    `jobs` is the runs at once, or an open Runner, which can resume and use a cluster.
+    """
+    aims, required, first = [*dict.fromkeys(aims)], parse_requirements(requirements), drafts[0].resolve()
+    with naming("--trials"):
+        refuse_too_many(trials * len(drafts))
+    start_policy = drafts[0].expanded()["policy"]
+    starts = [with_policy(draft, start_policy) for draft in drafts]
+    for scenario in map(Draft.resolve, starts):
+        check_metrics("--minimize", aims, metrics_in(scenario))
+        check_metrics("--require", [each.metric for each in required], metrics_in(scenario))
+
+    policy, notes = expressible_policy(starts[0]) if unreal else (start_policy, [])
+    bases = [with_policy(draft, policy) for draft in drafts]
+    given = ranges or default_ranges(bases[0].resolve().policy)
+    spans = {key: searchable(bases[0], key, span) for key, span in given.items()}
+    if unreal:
+        spans = expressible_ranges(bases[0], spans, chosen=bool(ranges))
+    if not spans:
+        raise InputError("this policy has nothing that is tuned by default; expected --vary")
+
+    with nullcontext(jobs) if isinstance(jobs, Runner) else Runner(jobs) as runner:
+        bench = Bench(bases, runner.run(map(Job, starts)), required, runner)
+        start = bench.judged({key: value_in(starts[0], key) for key in spans}, bench.start)
+        if start.error:
+            raise InputError(start.error)
+
+        def attempt(points: list[Point]) -> list[Trial]:
+            reasons = [objection(bases[0], point) if unreal else "" for point in points]
+            played = iter(
+                bench.attempt([point for point, why in zip(points, reasons, strict=True) if not why])
+            )
+            return [
+                Trial(point, [Outcome(error=why)] * len(bases), []) if why else next(played)
+                for point, why in zip(points, reasons, strict=True)
+            ]
+
+        nearest = {key: span.nearest(start.values[key]) for key, span in spans.items()}
+        tried = search(attempt, spans, nearest, aims, trials, first.seed, progress)
+    if (best := best_of(tried, aims)).error:
+        raise InputError(best.error)
+    return Tuning(aims, spans, bench, start_policy, start, tried, front_of(tried, aims), best, notes)

@@ -1,0 +1,61 @@
+"""Numbers, values and users' text, as people read them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import tomlkit
+
+
+def printable(text: str) -> str:
+    """On one line, and with nothing that a terminal or an XML parser would act on."""
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def readable(value: float) -> str:
+    """Three or so significant figures, with no exponent at ordinary sizes."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def number(value: float) -> str:
+    """With more figures than `readable`, as a gate may be missed narrowly."""
+    return f"{value:,.0f}" if abs(value) >= 1e5 else f"{value:,.6g}"
+
+
+def round_up(value: float, figures: int = 2) -> float:
+    """To so many significant figures."""
+    step = 10.0 ** (math.floor(math.log10(value)) - figures + 1)
+    return float(f"{math.ceil(value / step - 1e-9) * step:.{figures}g}")
+
+
+def quote(text: str) -> str:
+    """A piece of a file, short enough for a message."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def some(names: Sequence[str], limit: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def toml_text(value: Any) -> str:
+    if is_number(value):
+        return repr(value)
+    inline = tomlkit.array()
+    inline.append(value)
+    return inline.as_string()[1:-1]
+
+
+def value_text(value: Any) -> str:
+    if isinstance(value, str | None):
+        return value or ""
+    return str(value).lower() if isinstance(value, bool) else toml_text(value).removesuffix(".0")
