@@ -9,9 +9,8 @@ import tomlkit
 from wayfar._native import ffi, lib
 
 from wayfar.native.metrics import EVERY_METRIC
-from wayfar.schema.base import Table
+from wayfar.schema.base import Table, every_table, tables_in
 from wayfar.schema.scenario import Scenario
-from wayfar.schema.tables import every_table, tables_in
 
 DOCS = Path(__file__).parent
 _MARKED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -11,12 +11,12 @@ from typing import Any, Self
 from wayfar.errors import InputError, bad_key, naming
 from wayfar.native.metrics import FIXED_CAUSES, check_metrics, metrics_in
 from wayfar.native.plugins import Plugin, PluginFile, with_defaults
+from wayfar.schema.base import every_table
 from wayfar.schema.documents import input_paths, input_tables, table_in
 from wayfar.schema.gates import NEW_POPS
 from wayfar.schema.messages import validated
 from wayfar.schema.scenario import Scenario
 from wayfar.schema.shipped import locate, shipped
-from wayfar.schema.tables import every_table
 from wayfar.schema.trees import Tree, merged, read_tree, tree_of, without, without_disabled
 
 # Set by themselves, these are replaced whole, as by --policy and --platform.

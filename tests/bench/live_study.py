@@ -13,8 +13,17 @@ from itertools import combinations
 from pathlib import Path
 
 from wayfar.loading import Draft
-from wayfar.native.calibration import SAMPLES, measure_stages, platform_text
-from wayfar.native.live import REAL_STAGES, Spans, cell_files, foreseen_reads, live_options, live_setup
+from wayfar.native.live import (
+    REAL_STAGES,
+    SAMPLES,
+    Spans,
+    cell_files,
+    foreseen_reads,
+    live_options,
+    live_setup,
+    measure_stages,
+    platform_text,
+)
 from wayfar.native.playing import play
 from wayfar.native.simulator import Simulator
 from wayfar.report.page import text_table

@@ -9,8 +9,15 @@ from typing import Any
 from wayfar.api.answers import Answer, Watcher
 from wayfar.errors import InputError
 from wayfar.loading import Draft
-from wayfar.native.calibration import SAMPLES, measure_stages, platform_text
-from wayfar.native.live import cell_files, foreseen_reads, live_options, live_setup
+from wayfar.native.live import (
+    SAMPLES,
+    cell_files,
+    foreseen_reads,
+    live_options,
+    live_setup,
+    measure_stages,
+    platform_text,
+)
 from wayfar.native.playing import Options
 from wayfar.native.plugins import Plugin
 from wayfar.native.simulator import Simulator

@@ -8,7 +8,6 @@ import pandas as pd
 
 from wayfar.api import runs
 from wayfar.api.answers import Answer
-from wayfar.api.studies import page_of, write_study_report
 from wayfar.errors import InputError
 from wayfar.loading import Draft
 from wayfar.output import DRAWINGS, EXPORTS, staged
@@ -18,6 +17,7 @@ from wayfar.report.export.perfetto import write_trace
 from wayfar.report.export.unreal import to_unreal
 from wayfar.report.page import REPORT_FILE
 from wayfar.report.run import write_run_report
+from wayfar.report.studies import page_of, write_study_report
 from wayfar.results.record import RECORD_FILE, read_record
 from wayfar.results.recorded import Recorded
 from wayfar.results.study import NOTE_MARK, RESULTS_FILE, read_results

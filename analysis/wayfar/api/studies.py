@@ -1,37 +1,23 @@
 """Many runs for one decision: sweep, compare and tune."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from wayfar.api.answers import Answer, Progress, Watcher
 from wayfar.errors import InputError
 from wayfar.loading import Draft
 from wayfar.output import DRAWINGS, staged
-from wayfar.report.compare import compare_page
-from wayfar.report.page import REPORT_FILE, Bullets, Page, Section, as_text, attempt_drawing, write_page
-from wayfar.report.sweep import sweep_page
-from wayfar.report.tune import tune_page
+from wayfar.report.page import REPORT_FILE, as_text, attempt_drawing
+from wayfar.report.studies import page_of, write_study_report
 from wayfar.results.study import BEST_FILE, CSV_FILE, RESULTS_FILE, RUNS_FOLDER, Study, write_results
-from wayfar.studies.compare import compare as compare_policies
 from wayfar.studies.running.runner import Runner
 from wayfar.studies.sweep import DEFAULT_AIMS
+from wayfar.studies.sweep import compare as compare_policies
 from wayfar.studies.sweep import sweep as sweep_points
 from wayfar.studies.tuning.ranges import parse_ranges
 from wayfar.studies.vary import Point, parse_vary
 from wayfar.text import printable
-
-
-def page_of(study: Study, records: Path) -> Page:
-    """`records` holds the study's runs."""
-    if study.kind == "compare":
-        return compare_page(study, records)
-    return sweep_page(study) if study.kind == "sweep" else tune_page(study)
-
-
-def write_study_report(study: Study, page: Page, folder: Path) -> None:
-    notes = Section("What was assumed", [Bullets(study.notes)] * bool(study.notes))
-    write_page(replace(page, sections=[*page.sections, notes]), folder)
 
 
 @dataclass(frozen=True)

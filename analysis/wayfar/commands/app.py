@@ -1,12 +1,18 @@
 """The list of commands."""
 
 from collections import Counter
+from collections.abc import Callable
+from functools import wraps
+from inspect import Signature, signature
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
+from wayfar.api.answers import Answer
+from wayfar.commands.console import Console
 from wayfar.commands.files import export, init, inspect, report
+from wayfar.commands.options import Changes
 from wayfar.commands.runs import calibrate, live, run
 from wayfar.commands.studies import check, compare, sweep, tune
 from wayfar.errors import InputError
@@ -22,6 +28,24 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
+def _for_typer(command: Callable[..., Answer]) -> Callable[..., None]:
+    """A parameter that is a dataclass stands for its fields, which are options that commands share."""
+    own = signature(command).parameters
+    groups = {name: one.annotation for name, one in own.items() if one.annotation in (Changes, Console)}
+    shared = {name: signature(group).parameters for name, group in groups.items()}
+
+    @wraps(command, assigned=["__name__", "__doc__"])
+    def call(**given: Any) -> None:
+        made = {name: groups[name](**{key: given.pop(key) for key in keys}) for name, keys in shared.items()}
+        made["console"].finish(command(**given, **made))
+
+    parameters = [one for name, one in own.items() if name not in groups]
+    vars(call)["__signature__"] = Signature(
+        parameters + [one for keys in shared.values() for one in keys.values()]
+    )
+    return call
+
+
 app = typer.Typer(
     help="Simulate how a game world streams, and measure its hitches, pop-in, memory and precision.",
     epilog="Try: wayfar run city. Exit status: 0 done, 1 a gate or requirement failed, 2 bad input.",
@@ -33,7 +57,7 @@ app = typer.Typer(
 )
 for command in (run, check, compare, sweep, tune, report, export, inspect, init, calibrate, live):
     # Given outright, a summary is wrapped and not cut off.
-    app.command(cls=_Command, short_help=command.__doc__)(command)
+    app.command(cls=_Command, short_help=command.__doc__)(_for_typer(command))
 
 
 def _print_version(asked: bool) -> None:

@@ -5,9 +5,11 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import timedelta
 
 from wayfar.api.answers import Answer, Progress, Watcher
+from wayfar.commands.options import Json
 from wayfar.errors import InputError
 
 _LOG_EVERY_S = 5
@@ -17,9 +19,12 @@ def tell(message: str) -> None:
     print(f"wayfar: {message}", file=sys.stderr)
 
 
+@dataclass
 class Console(Watcher):
-    def __init__(self, as_json: bool) -> None:
-        self.wants_text = not as_json
+    as_json: Json = False
+
+    def __post_init__(self) -> None:
+        self.wants_text = not self.as_json
 
     def tell(self, *notes: str) -> None:
         from wayfar.text import printable

@@ -5,20 +5,17 @@ from typing import Annotated, Literal
 
 import typer
 
+from wayfar.api.answers import Answer
 from wayfar.commands.console import Console
 from wayfar.commands.options import (
-    Json,
-    PlatformName,
-    Plugins,
-    PolicyName,
+    Changes,
     ScenarioName,
     Settings,
-    draft_of,
-    fixed_values,
 )
 
 
 def init(
+    console: Console,
     world: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="An object table, tile manifest, GeoJSON file or Unreal log."),
@@ -31,19 +28,19 @@ def init(
     ] = None,
     out: Annotated[Path, typer.Option(metavar="SCENARIO", help="The file to write.")] = Path("scenario.toml"),
     settings: Settings = None,
-    as_json: Json = False,
-) -> None:
+) -> Answer:
     """Write a first scenario from the files that you have.
 
     Keys for reading them go under world.objects and sources.player, as in --set world.objects.up=y.
     """
     from wayfar.api import worlds
 
-    console = Console(as_json)
-    console.finish(worlds.init(world, route, out, fixed_values(settings), console))
+    return worlds.init(world, route, out, Changes(settings=settings).point, console)
 
 
 def inspect(
+    changes: Changes,
+    console: Console,
     scenario: ScenarioName,
     cells_file: Annotated[
         Path | None, typer.Option("--cells", metavar="FILE", help="Write each object's cell as CSV.")
@@ -56,24 +53,19 @@ def inspect(
             help="Compare with this size for the first grid, not with half and double. Repeatable.",
         ),
     ] = None,
-    policy: PolicyName = None,
-    platform: PlatformName = None,
-    settings: Settings = None,
-    plugins: Plugins = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Write a report, with a map and a histogram.")
     ] = None,
-    as_json: Json = False,
-) -> None:
+) -> Answer:
     """Audit a world and its cells, without playing its routes."""
     from wayfar.api import worlds
 
-    console = Console(as_json)
-    draft = draft_of(scenario, settings, policy, platform, plugins)
-    console.finish(worlds.inspect(draft, cells_file, cell_sizes or [], out, console))
+    draft = changes.draft(scenario)
+    return worlds.inspect(draft, cells_file, cell_sizes or [], out, console)
 
 
 def report(
+    console: Console,
     folder: Annotated[
         Path, typer.Argument(metavar="FOLDER", help="A folder of results, or the record in it.")
     ],
@@ -81,16 +73,15 @@ def report(
         Path | None,
         typer.Option("--out", metavar="FOLDER", help="Where to draw; by default beside the record."),
     ] = None,
-    as_json: Json = False,
-) -> None:
+) -> Answer:
     """Draw the plots and the report again, from the record alone."""
     from wayfar.api import stored
 
-    console = Console(as_json)
-    console.finish(stored.report(folder, out))
+    return stored.report(folder, out)
 
 
 def export(
+    console: Console,
     name: Annotated[
         str,
         typer.Argument(
@@ -109,10 +100,8 @@ def export(
             "--out", metavar="FOLDER", help="By default beside the record; unreal's text is printed."
         ),
     ] = None,
-    as_json: Json = False,
-) -> None:
+) -> Answer:
     """Write a run, or a policy, in another tool's format."""
     from wayfar.api import stored
 
-    console = Console(as_json)
-    console.finish(stored.export(name, to, fixed_values(settings), out))
+    return stored.export(name, to, Changes(settings=settings).point, out)

@@ -1,5 +1,6 @@
 """Arguments and options that several commands take."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -53,22 +54,28 @@ NoReport = Annotated[bool, typer.Option("--no-report", help="Keep the results, b
 Json = Annotated[bool, typer.Option("--json", help="Print the result alone, as JSON.")]
 
 
-def fixed_values(settings: list[str] | None, **sections: str | None) -> dict[str, Any]:
-    """--policy, --platform and --set as one point, which also gives the command that repeats a run."""
-    from wayfar.schema.trees import parse_settings
+@dataclass(frozen=True)
+class Changes:
+    """What a command sets in each scenario."""
 
-    return {name: preset for name, preset in sections.items() if preset} | parse_settings(settings or [])
+    policy: PolicyName = None
+    platform: PlatformName = None
+    settings: Settings = None
+    plugins: Plugins = None
 
+    @property
+    def point(self) -> dict[str, Any]:
+        """As a study takes them, so that it can give the command that repeats a run."""
+        from wayfar.schema.trees import parse_settings
 
-def draft_of(
-    scenario: str,
-    settings: list[str] | None = None,
-    policy: str | None = None,
-    platform: str | None = None,
-    plugins: list[Path] | None = None,
-    joined: bool = True,
-) -> "Draft":
-    from wayfar.loading import Draft
+        presets = {"policy": self.policy, "platform": self.platform}
+        return {key: name for key, name in presets.items() if name} | parse_settings(self.settings or [])
 
-    draft = Draft.read(scenario).at(fixed_values(None, policy=policy, platform=platform))
-    return draft.with_plugins(plugins or [], joined=joined).changed(fixed_values(settings))
+    def unchanged(self, scenario: str, joined: bool = True) -> "Draft":
+        from wayfar.loading import Draft
+
+        return Draft.read(scenario).with_plugins(self.plugins or [], joined=joined)
+
+    def draft(self, scenario: str) -> "Draft":
+        presets = Changes(self.policy, self.platform).point
+        return self.unchanged(scenario).at(presets).changed(Changes(settings=self.settings).point)

@@ -7,26 +7,26 @@ from typing import Annotated
 
 import typer
 
+from wayfar.api.answers import Answer
 from wayfar.commands.console import Console
 from wayfar.commands.options import (
+    Changes,
     Jobs,
-    Json,
     NoReport,
     Out,
     PlatformName,
     Plugins,
-    PolicyName,
     ScenarioName,
     ScenarioNames,
     Scheduler,
     Seeds,
     Settings,
-    draft_of,
-    fixed_values,
 )
 
 
 def check(
+    changes: Changes,
+    console: Console,
     scenarios: ScenarioNames,
     baseline: Annotated[
         Path | None,
@@ -45,27 +45,21 @@ def check(
         list[str] | None,
         typer.Option(metavar="KEY=A,B,C", help="Check every combination of these values. Repeatable."),
     ] = None,
-    policy: PolicyName = None,
-    platform: PlatformName = None,
-    settings: Settings = None,
-    plugins: Plugins = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Also write the result there, as check.json.")
     ] = None,
-    as_json: Json = False,
-) -> None:
+) -> Answer:
     """Run scenarios against their gates, and exit with 1 if any fails."""
     from wayfar.api.check import Checker
 
-    console = Console(as_json)
     checker = Checker(baseline, junit, markdown, out, console)
-    drafts = [draft_of(name, settings, policy, platform, plugins) for name in scenarios]
-    fixed = fixed_values(settings, policy=policy, platform=platform)
+    drafts = [*map(changes.draft, scenarios)]
     recording = shlex.join(["wayfar", *sys.argv[1:], "--update"])
-    console.finish(checker.check(drafts, fixed, vary or [], update, recording))
+    return checker.check(drafts, changes.point, vary or [], update, recording)
 
 
 def compare(
+    console: Console,
     scenario: ScenarioName,
     policies: Annotated[
         list[str],
@@ -85,21 +79,20 @@ def compare(
     plugins: Plugins = None,
     out: Out = None,
     no_report: NoReport = False,
-    as_json: Json = False,
-) -> None:
+) -> Answer:
     """Run policies on the same world, routes and seeds, and show how they differ."""
     from wayfar.api.studies import Studio
 
-    console = Console(as_json)
     studio = Studio(out, not no_report, console, jobs)
-    draft, fixed = (
-        draft_of(scenario, plugins=plugins, joined=False),
-        fixed_values(settings, platform=platform),
+    changes = Changes(None, platform, settings, plugins)
+    return studio.compare(
+        changes.unchanged(scenario, joined=False), changes.point, policies, seeds, yardsticks
     )
-    console.finish(studio.compare(draft, fixed, policies, seeds, yardsticks))
 
 
 def sweep(
+    changes: Changes,
+    console: Console,
     scenarios: ScenarioNames,
     vary: Annotated[
         list[str] | None,
@@ -121,25 +114,20 @@ def sweep(
     ] = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
-    policy: PolicyName = None,
-    platform: PlatformName = None,
-    settings: Settings = None,
-    plugins: Plugins = None,
     out: Out = None,
     no_report: NoReport = False,
-    as_json: Json = False,
-) -> None:
+) -> Answer:
     """Run every combination of some keys' values, and plot what they do."""
     from wayfar.api.studies import Studio
 
-    console = Console(as_json)
     studio = Studio(out, not no_report, console, jobs, scheduler)
-    drafts = [draft_of(name, plugins=plugins) for name in scenarios]
-    fixed = fixed_values(settings, policy=policy, platform=platform)
-    console.finish(studio.sweep(drafts, fixed, vary or [], seeds, minimize or [], keep_runs))
+    drafts = [*map(changes.unchanged, scenarios)]
+    return studio.sweep(drafts, changes.point, vary or [], seeds, minimize or [], keep_runs)
 
 
 def tune(
+    changes: Changes,
+    console: Console,
     scenarios: ScenarioNames,
     minimize: Annotated[list[str], typer.Option(metavar="METRIC", help="An aim. Repeatable.")],
     vary: Annotated[
@@ -162,18 +150,12 @@ def tune(
     unreal: Annotated[bool, typer.Option("--unreal", help="Keep to what Unreal can express.")] = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
-    policy: PolicyName = None,
-    platform: PlatformName = None,
-    settings: Settings = None,
-    plugins: Plugins = None,
     out: Out = None,
     no_report: NoReport = False,
-    as_json: Json = False,
-) -> None:
+) -> Answer:
     """Search for the best policy, and exit with 1 if none meets the requirements and gates."""
     from wayfar.api.studies import Studio
 
-    console = Console(as_json)
     studio = Studio(out, not no_report, console, jobs, scheduler)
-    drafts = [draft_of(name, settings, policy, platform, plugins) for name in scenarios]
-    console.finish(studio.tune(drafts, vary or [], minimize, require or [], trials, unreal))
+    drafts = [*map(changes.draft, scenarios)]
+    return studio.tune(drafts, vary or [], minimize, require or [], trials, unreal)

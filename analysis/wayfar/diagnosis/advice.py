@@ -10,9 +10,9 @@ import numpy as np
 import tomlkit
 from numpy.typing import NDArray
 
-from wayfar.results.history import RELOAD_WITHIN_S
+from wayfar.native.definition import sight_of
 from wayfar.results.record import Columns
-from wayfar.results.recorded import EXPENSES, Recorded
+from wayfar.results.recorded import EXPENSES, RELOAD_WITHIN_S, Recorded
 from wayfar.schema.gates import BY_CAUSE
 from wayfar.schema.grids import Bands
 from wayfar.text import readable, round_up, some
@@ -116,7 +116,7 @@ def longer_range(run: Recorded) -> Remedy:
             {},
         )
     view, pops = run.scenario.view, by_level(run, run.pops, np.ones(len(run.pops["frame"])))
-    seen_from = view.width_px / 2 / math.tan(math.radians(view.fov_deg) / 2) / view.tolerance_px
+    seen_from = sight_of(run.scenario).seen_from
     sight_m = math.inf if run.scenario.world.planet_radius_m else view.distance_m
     short, barely = {}, {}
     for name, levels in run.levels.items():

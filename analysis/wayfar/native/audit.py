@@ -12,7 +12,7 @@ from wayfar.native.definition import content_fields, platform_fields
 from wayfar.native.grids import build_partition, native_grids
 from wayfar.native.playing import Setup
 from wayfar.native.routes import distinct
-from wayfar.native.structs import Arena, view
+from wayfar.native.structs import Arena, box_of, view
 from wayfar.native.world import BuiltWorld
 
 _OBJECT = np.dtype([("low", "f8", 3), ("high", "f8", 3), ("size_m", "f8"), ("bytes", "i8")])
@@ -94,3 +94,38 @@ def census_of(setup: Setup, reach_m: float) -> Any:
     """With the fields of sim_census."""
     routes = [route.native for route in distinct(setup.routes.values())]
     return lib.sim_census_take(setup.world.native, routes, len(routes), setup.duration_s, reach_m)
+
+
+_FEWEST_BINS, _MOST_BINS = 48, 192
+
+
+def density_of(setup: Setup) -> dict[str, NDArray[np.float64]]:
+    """Of the objects that are within sight of any route."""
+    world = setup.world.native
+    visited = np.concatenate([route.samples["position"] for route in distinct(setup.routes.values())])
+    sight_m, bounds = setup.scenario.view.distance_m, box_of(world.bounds)
+    low = np.maximum(bounds[0], visited.min(axis=0) - sight_m)[:2]
+    high = np.minimum(bounds[1], visited.max(axis=0) + sight_m)[:2]
+    if setup.scenario.world.planet_radius_m or (low > high).any():
+        return {}
+    bin_m = max(*(high - low), 1) / np.clip(2 * np.sqrt(world.count), _FEWEST_BINS, _MOST_BINS)
+    columns, rows = (int(count) for count in np.maximum((high - low) // bin_m + 1, 2))
+    area = [[*low, 0], [low[0] + columns * bin_m, low[1] + rows * bin_m, 0]]
+    binned = np.zeros(columns * rows)
+    lib.sim_world_density(world, area, columns, rows, ffi.from_buffer("double[]", binned))
+    y, x = np.divmod(np.arange(columns * rows), columns)
+    return {"x": low[0] + (x + 0.5) * bin_m, "y": low[1] + (y + 0.5) * bin_m, "bytes": binned}
+
+
+def names_or_kinds(world: BuiltWorld, rows: list[int]) -> dict[int, str]:
+    """An object's name, or else its kind. Many have neither."""
+    native, names = world.native, {}
+    if kinds := native.labels[lib.SIM_KIND]:
+        asked = np.zeros(native.count, np.bool_)
+        asked[rows] = True
+        for index in np.flatnonzero(asked.take(view(native.rows, native.count, np.int32))).tolist():
+            if kinds[index] >= 0:
+                names[native.rows[index]] = world.names["kind"][kinds[index]]
+    if column := world.table and world.table.name:
+        names |= {row: column.names[column.codes[row]] for row in rows if column.codes[row] >= 0}
+    return names

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayfar.errors import suggest
-from wayfar.native.doubts import area_of
 from wayfar.native.grids import levels_of
+from wayfar.native.refusals import area_of
 from wayfar.native.routes import Route
 from wayfar.native.world import Bounds, BuiltWorld
 from wayfar.schema.base import Table

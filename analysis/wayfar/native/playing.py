@@ -1,9 +1,12 @@
-"""Plays a prepared scenario."""
+"""Plays a prepared scenario, into a summary or the tables of a record."""
 
+import errno
 import math
+import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -142,3 +145,28 @@ def redrawn(setup: Setup, seed: int) -> tuple[Summary, NDArray[np.float32]]:
     return play(
         setup, Options(platform=lambda _, spans: model_platform(scenario, spans)), recorder
     ), largest_px
+
+
+def play_into(path: Path, setup: Setup, options: Options) -> Summary:
+    unwritable = OSError(errno.EIO, "the record cannot be written; is the disk full?", str(path))
+    record = lib.sim_record_create(os.fsencode(path))
+    if not record:
+        raise unwritable
+
+    def progress(share: float) -> None:
+        if lib.sim_record_failed(record):
+            raise unwritable
+        if options.progress:
+            options.progress(share)
+
+    try:
+        summary = play(
+            setup,
+            replace(options, progress=progress),
+            ffi.new("sim_recorder *", lib.sim_record_recorder(record)),
+        )
+    finally:
+        whole = lib.sim_record_close(record)
+    if not whole:
+        raise unwritable
+    return summary

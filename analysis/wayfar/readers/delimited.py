@@ -23,8 +23,7 @@ from wayfar.readers.headers import (
     has_layout,
     require_layout,
 )
-from wayfar.readers.numerals import decimal_mark, is_number
-from wayfar.readers.sheet import Cells, Sheet, to_cells, with_decimal_mark
+from wayfar.readers.sheet import Cells, Sheet, decimal_mark, is_number, to_cells, with_decimal_mark
 from wayfar.text import some
 
 _DELIMITERS = ",;\t|"

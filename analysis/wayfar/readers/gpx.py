@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from wayfar.errors import Choice, Doubt, InputError, suggest
 from wayfar.readers.model import RouteDraft, RouteDrafts
-from wayfar.readers.numerals import parse_numbers
-from wayfar.readers.sheet import to_cells
+from wayfar.readers.sheet import parse_numbers, to_cells
 from wayfar.readers.times import date_readings
 from wayfar.schema.base import MAX_COORDINATE_M
 from wayfar.schema.inputs import RouteFile

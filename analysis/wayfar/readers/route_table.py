@@ -1,19 +1,184 @@
-"""Routes from a table of samples, for one source or many."""
+"""Routes from a table of samples, for one source or many, with their headings."""
 
+from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wayfar.readers.angles import read_angles
+from wayfar.errors import Choice, Doubt, InputError
 from wayfar.readers.axes import file_axes, ground_fields, is_geographic, read_degrees, read_points, upright
-from wayfar.readers.headers import ANGLE, LENGTH, POSITION_FIELDS, TIME, Field, Layouts
+from wayfar.readers.headers import ANGLE, LENGTH, POSITION_FIELDS, TIME, Field, Layouts, squash
 from wayfar.readers.model import RouteDraft, RouteDrafts
 from wayfar.readers.sheet import Sheet
 from wayfar.readers.tables import read_placed_sheet
 from wayfar.readers.times import read_times
 from wayfar.schema.inputs import RouteFile
+from wayfar.text import quote
+
+_MAX_TURN_DEG = 1e9  # a recorder may count whole turns
+_AGREES = 0.7  # the mean cosine from the camera to its travel, above which it is taken to look ahead
+_AS_GOOD = 0.05
+_TURNING = 0.95  # the length of the mean heading, below which a route turns
+_LEVEL_DEG = 10  # a pitch under this changes little either way
+
+
+@dataclass(frozen=True)
+class Angles:
+    yaw_deg: NDArray[np.float64] | None  # as RouteTable has them
+    pitch_deg: NDArray[np.float64] | None
+    settled: dict[str, Any]
+
+
+def _conventions(spec: RouteFile) -> dict[str, tuple[int, int]]:
+    """Each as our yaw at the file's 0, and the way that it turns. Wayfar's own is first, or Unity's with y
+    up."""
+    east, north = file_axes(spec)[0], file_axes(spec)[1]
+    axes = [east, north, f"-{east}", f"-{north}"]
+    found = {
+        f"{axes[start]}_to_{axes[(start + turn) % 4]}": (90 * start, turn)
+        for start, turn in product(range(4), (1, -1))
+    }
+    return {name: found[name] for name in ("z_to_x", "-z_to_-x", "z_to_-x") if north == "z"} | found
+
+
+def _units(sheet: Sheet, name: str, spec: RouteFile) -> list[str]:
+    """Those that a column could be in."""
+    if spec.angle_unit or sheet.columns[name].unit:
+        return [spec.angle_unit or "deg"]
+    largest = np.nanmax(np.abs(sheet.raw_numbers(name, optional=True)), initial=0)
+    return (
+        ["deg"]
+        if largest == 0 or largest > (100 if name == "yaw_deg" else 2 * np.pi + 0.01)
+        else ["deg", "rad"]
+    )
+
+
+def _seems_radians(sheet: Sheet, name: str) -> bool:
+    return bool(0.5 < np.nanmax(np.abs(sheet.raw_numbers(name, optional=True)), initial=0) < 2 * np.pi + 0.01)
+
+
+def _unit_doubt(sheet: Sheet, name: str) -> Doubt:
+    return Doubt(
+        f"{sheet.path}: {quote(sheet.columns[name].header)} is never over 2 pi, as if it were in radians",
+        Choice("angle_unit", "rad", "it is"),
+        Choice("angle_unit", "deg", "it is in degrees"),
+    )
+
+
+def _yaw_reading(sheet: Sheet, spec: RouteFile, travel: NDArray[np.complex128]) -> tuple[str, str]:
+    """The convention and the unit: those that are stated, or those by which the camera looks where it
+    goes."""
+    conventions, units = _conventions(spec), _units(sheet, "yaw_deg", spec)
+    usual, header, has_z_up = (
+        next(iter(conventions)),
+        sheet.columns["yaw_deg"].header,
+        file_axes(spec) == "xyz",
+    )
+    if spec.yaw and spec.yaw not in conventions:
+        raise InputError(
+            f"{sheet.path}: yaw is {spec.yaw!r}; expected one of {', '.join(conventions)}, by its up axis"
+        )
+    stated = spec.yaw or (has_z_up and squash(header) == "yawdeg" and usual)
+    readings = [*product([stated] if stated else conventions, units)]
+    if len(readings) == 1:
+        return readings[0]
+    rows = np.flatnonzero(~np.isnan(sheet.raw_numbers("yaw_deg", optional=True)))[
+        :: sheet.count // 10_000 + 1
+    ]
+    travel, weight = travel[rows], np.abs(travel[rows]).sum()
+    degrees = {unit: sheet.numbers("yaw_deg", unit, optional=True)[rows] for unit in units}
+    facing = {
+        (name, unit): np.exp(1j * np.radians(conventions[name][0] + conventions[name][1] * degrees[unit]))
+        for name, unit in readings
+    }
+    agreement = {
+        reading: (facing[reading].conj() * travel).real.sum() / (weight or 1) for reading in readings
+    }
+    best = next(reading for reading in readings if agreement[reading] >= max(agreement.values()) - _AS_GOOD)
+    turns = abs(travel.sum()) < _TURNING * weight
+    # On a straight route, a camera that looks aside is as likely, unless that is no engine's convention.
+    if agreement[best] >= _AGREES and (turns or not has_z_up or best[0] in (stated, usual)):
+        return best
+    if "rad" in units[1:] and _seems_radians(sheet, "yaw_deg"):
+        raise _unit_doubt(sheet, "yaw_deg")
+    if stated or (has_z_up and agreement[best] < _AGREES):
+        return readings[0]
+    likeliest = best[0] if agreement[best] > 0.3 else usual
+    others = {
+        usual: "",
+        "z_to_x": "it is Unity's",
+        "-z_to_-x": "it is Godot's",
+        "z_to_-x": "it is Minecraft's",
+    }
+    choices = {
+        likeliest: "the camera looks ahead",
+        **others,
+        usual: others[usual] or "it is Unreal's, and looks aside",
+    }
+    raise Doubt(
+        f"{sheet.path}: the route does not show which axes {quote(header)} turns between",
+        *(Choice("yaw", name, when) for name, when in choices.items() if name in conventions),
+    )
+
+
+def _read_pitch(sheet: Sheet, spec: RouteFile, settled: dict[str, Any]) -> NDArray[np.float64]:
+    units, header = _units(sheet, "pitch_deg", spec), sheet.columns["pitch_deg"].header
+    if "rad" in units[1:] and "angle_unit" not in settled and _seems_radians(sheet, "pitch_deg"):
+        raise _unit_doubt(sheet, "pitch_deg")
+    pitch = sheet.numbers(
+        "pitch_deg", settled.get("angle_unit") if len(units) > 1 else units[0], optional=True
+    )
+    sheet.require(~(abs(pitch) > 360), "pitch_deg", "degrees from -360 to 360")
+    pitch = np.where(abs(pitch) > 180, pitch - np.copysign(360, pitch), pitch)  # engines write -10 as 350
+    is_own = file_axes(spec) == "xyz" or (squash(header) == "pitchdeg" and "yaw" not in settled)
+    if not (spec.pitch or is_own or "yaw" in settled) and (abs(pitch) > _LEVEL_DEG).any():
+        raise Doubt(
+            f"{sheet.path}: engines with y up differ in the sign of {quote(header)}",
+            Choice("pitch", "down", "a positive one looks down, as in Unity"),
+            Choice("pitch", "up", "it looks up, as in Godot"),
+        )
+    settled["pitch"] = spec.pitch or (
+        "down" if not is_own and settled.get("yaw", "").startswith("z") else "up"
+    )
+    return pitch if settled["pitch"] == "up" else 0 - pitch
+
+
+def read_angles(sheet: Sheet, spec: RouteFile, travel: NDArray[np.complex128]) -> Angles:
+    """`travel` is each row's step along the ground, as x + iy."""
+    settled: dict[str, Any] = {}
+    yaw_deg = None
+    if "compass_deg" in sheet:
+        yaw_deg = 90 - sheet.numbers("compass_deg", spec.angle_unit, optional=True)
+    elif "yaw_deg" in sheet:
+        convention, unit = _yaw_reading(sheet, spec, travel)
+        start_deg, turn = _conventions(spec)[convention]
+        yaw_deg = start_deg + turn * sheet.numbers("yaw_deg", unit, optional=True)
+        sheet.require(~(abs(yaw_deg) > _MAX_TURN_DEG), "yaw_deg", f"at most {_MAX_TURN_DEG:g} degrees")
+        settled = {"yaw": convention} | ({} if sheet.columns["yaw_deg"].unit else {"angle_unit": unit})
+    pitch_deg = _read_pitch(sheet, spec, settled) if "pitch_deg" in sheet else None
+    for key, name in (("yaw", "yaw_deg"), ("pitch", "pitch_deg")):
+        if getattr(spec, key) and key not in settled:
+            raise InputError(
+                f"{sheet.path}: no column is read as {name}, so `{key}` does not apply; leave that key out"
+            )
+    if spec.angle_unit and yaw_deg is None and pitch_deg is None:
+        raise InputError(
+            f"{sheet.path}: it has no yaw or pitch, so `angle_unit` does not apply; leave that key out"
+        )
+    usual = {"yaw": "x_to_y", "angle_unit": "deg", "pitch": "up"}
+    if taken := [
+        f'{key} = "{value}"'
+        for key, value in settled.items()
+        if value not in (usual[key], getattr(spec, key))
+    ]:
+        sheet.notes.append(
+            f"{sheet.path.name}: by the way that it moves, its angles are read with {', '.join(taken)}"
+        )
+    return Angles(yaw_deg, pitch_deg, settled)
+
 
 _FIELDS = {
     "t": Field(TIME, ("time", "timestamp", "datetime", "elapsed", "game_time")),

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wayfar.native.audit import density_of, names_or_kinds
 from wayfar.native.grids import grid_names
 from wayfar.native.metrics import Summary
-from wayfar.native.playing import Options, Setup
-from wayfar.native.recorder import density_of, names_or_kinds, play_into
+from wayfar.native.playing import Options, Setup, play_into
 from wayfar.native.routes import Route, distinct
 from wayfar.native.world import BuiltWorld
 from wayfar.results.record import FORMAT_VERSION, RECORD_FILE, Columns, editing, worst_pops

@@ -1,8 +1,8 @@
 """The model and the value types that every table of a scenario is made of."""
 
 import math
-from collections.abc import Iterable
-from typing import Annotated, Any
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, Strict
 
@@ -76,3 +76,22 @@ def refuse_unused(table: Table, keys: Iterable[str], reason: str) -> None:
     for key in keys:
         if table.changes(key):
             raise ValueError(f"{key} has no effect {reason}")
+
+
+def tables_in(annotation: Any) -> tuple[list[type[Table]], bool]:
+    """The tables that a field can hold, and whether it holds them by name."""
+    if isinstance(annotation, type) and issubclass(annotation, Table):
+        return [annotation], False
+    found = [table for argument in get_args(annotation) for table in tables_in(argument)[0]]
+    return found, get_origin(annotation) is dict
+
+
+def every_table(
+    table: type[Table], path: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], type[Table]]]:
+    """A table and all under it, each with its keys from the top. A name of the user's is "NAME"."""
+    yield path, table
+    for key, field in table.model_fields.items():
+        inner, named = tables_in(field.annotation)
+        for each in inner:
+            yield from every_table(each, (*path, key, "NAME") if named else (*path, key))

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from wayfar.errors import InputError, suggest
+from wayfar.schema.base import tables_in
 from wayfar.schema.scenario import Scenario
-from wayfar.schema.tables import tables_in
 from wayfar.schema.trees import Tree
 
 # Read before the schema sees the scenario.

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from drawing import HEAVY, NEAR_SIGHTED, SLOW, recorded
 
-from wayfar.report.worst import latest_cells, worst_hitches, worst_popping
+from wayfar.report.run import latest_cells, worst_hitches, worst_popping
 
 
 def first_row(table):

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from running import ROOT, draft, record
 
+from wayfar.schema.base import every_table, tables_in
 from wayfar.schema.inputs import KindCosts, ObjectFile, RouteFile
 from wayfar.schema.scenario import Scenario
-from wayfar.schema.tables import every_table, tables_in
 
 BANDS = {"range_m": 330, "range_cells": 1, "preload_m": 70, "hysteresis_m": 70}
 BASE = {

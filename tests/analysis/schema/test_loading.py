@@ -9,10 +9,10 @@ from running import PLAIN, draft, prepared, summary
 
 import wayfar
 from wayfar.errors import InputError
+from wayfar.schema.base import every_table
 from wayfar.schema.documents import scenario_text
 from wayfar.schema.scenario import Scenario
 from wayfar.schema.shipped import shipped
-from wayfar.schema.tables import every_table
 from wayfar.schema.trees import parse_settings
 
 

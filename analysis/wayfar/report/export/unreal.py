@@ -6,12 +6,7 @@ from collections.abc import Iterator, Sequence
 from wayfar.native.grids import levels_of
 from wayfar.schema.policy import Policy, Streaming
 from wayfar.schema.scenario import Scenario
-from wayfar.studies.tuning.expressible import (
-    BUDGET_VARIABLES,
-    SOURCE_SETTINGS,
-    inexpressible,
-    shared_values,
-)
+from wayfar.studies.tuning.expressible import BUDGET_VARIABLES, SOURCE_SETTINGS, inexpressible, shared_values
 
 # Zero means different things to different console variables, so limits are written as plain extremes.
 _NO_LIMIT, _LEAST_MS = 1_000_000, 0.001

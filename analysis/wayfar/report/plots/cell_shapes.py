@@ -9,8 +9,7 @@ from wayfar.native.grids import native_grids
 from wayfar.native.structs import Arena
 from wayfar.native.world import build_world
 from wayfar.report.plots.series import Floats
-from wayfar.results.history import CELL_COLUMNS, Flags
-from wayfar.results.recorded import Recorded
+from wayfar.results.recorded import CELL_COLUMNS, Flags, Recorded
 
 CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)], float)
 _SQUARE = CORNERS.tolist()

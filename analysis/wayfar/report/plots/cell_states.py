@@ -9,8 +9,7 @@ from wayfar.report.plots.cell_shapes import CORNERS, CellShapes, polygons
 from wayfar.report.plots.gnuplot import Figure, Panel
 from wayfar.report.plots.route_map import Projection, route_points
 from wayfar.report.plots.series import Floats
-from wayfar.results.history import Flags
-from wayfar.results.recorded import Recorded
+from wayfar.results.recorded import Flags, Recorded
 
 _SHADES = ("#2b7bba", "#7db8dc", "#c3def0", "#dcebd2", "#b5d6a7", "#86b97e")
 _CELLS_TO_THE_EDGE = 26

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from wayfar.report.plots import style
 from wayfar.report.plots.gnuplot import PIXELS, Figure, Panel
 from wayfar.report.plots.series import Floats, peaks, pixel_starts, stretches
-from wayfar.results.history import RELOAD_WITHIN_S, Flags
-from wayfar.results.recorded import Recorded
+from wayfar.results.recorded import RELOAD_WITHIN_S, Flags, Recorded
 from wayfar.text import readable
 
 BARS = PIXELS // 2

@@ -18,10 +18,9 @@ from wayfar.results.gates import Values, Verdict, judge, needs_baseline, steady
 from wayfar.results.record import Record, read_record
 from wayfar.results.recording import write_run
 from wayfar.schema.gates import NEW_POPS
+from wayfar.studies.checking.against_baseline import Pop, differences, known_pops, measured_in, new_pops
 from wayfar.studies.checking.cases import Case
-from wayfar.studies.checking.likeness import differences, measured_in
 from wayfar.studies.checking.places import Place, along_route, worst_place
-from wayfar.studies.checking.pops import Pop, known_pops, new_pops
 from wayfar.text import number
 
 

@@ -5,7 +5,7 @@ import pytest
 from drawing import command
 from running import PLAIN, draft
 
-from wayfar.native.calibration import SAMPLES, fit_stage
+from wayfar.native.live import SAMPLES, fit_stage
 
 SIZES = np.repeat([sample["bytes"] for sample in SAMPLES], 2000)
 
