@@ -92,7 +92,7 @@ def test_a_bad_setting_gets_a_message(setting):
 def test_messages_lead_to_the_keys_that_a_file_needs():
     world = town(header="East,North,z,size")
     route = write("drive.csv", "clock,x,y", [(1_700_000_000_000 + 1000 * t, 40 * t, 500) for t in range(21)])
-    headers, options = iter(["East", "North", "clock"]), []
+    headers, options = iter(["East", "clock"]), []
     while (done := wayfar("init", *options, world=world, route=route, status=None)).status:
         flag, setting = shlex.split(done.err.partition("With init, that is ")[2])
         options += [flag, re.sub("ITS HEADER", lambda _: next(headers), setting)]
