@@ -1,6 +1,7 @@
 #include "wayfar/adapter.h"
 
-#include "state.h"
+#include "streamer.h"
+#include "support/list.h"
 
 #include <stdatomic.h>
 
@@ -27,6 +28,7 @@ struct load {
 
 struct wf_adapter {
     wf_streamer *streamer;
+    allocator *memory;
     wf_filler fillers[WF_MAX_FILLERS];
     int32_t count;
     list loads;
@@ -47,9 +49,10 @@ wf_status wf_adapter_create(wf_streamer *s, const wf_filler *fillers, int32_t co
     if (count < 1 || count > WF_MAX_FILLERS) return WF_INVALID;
     for (int32_t i = 0; i < count; i++)
         if (!fillers[i].load) return WF_INVALID;
-    wf_adapter *a = wfi_allocate(&s->heap, sizeof(wf_adapter));
+    wf_adapter *a = wfi_allocate(wfi_streamer_allocator(s), sizeof(wf_adapter));
     if (!a) return WF_OUT_OF_MEMORY;
     a->streamer = s;
+    a->memory = wfi_streamer_allocator(s);
     a->count = count;
     for (int32_t i = 0; i < count; i++) a->fillers[i] = fillers[i];
     list_init(&a->loads);
@@ -91,7 +94,7 @@ static void unload(wf_adapter *a, load *l) {
         if (l->jobs[i].delivered && a->fillers[i].unload)
             a->fillers[i].unload(a->fillers[i].user, l->cell, l->jobs[i].content);
     list_remove(&l->link);
-    wfi_release(&a->streamer->heap, l, load_bytes(a));
+    wfi_release(a->memory, l, load_bytes(a));
 }
 
 static void deliver(wf_adapter *a, load *l) {
@@ -115,10 +118,10 @@ static void deliver_finished(wf_adapter *a) {
 }
 
 static void start(wf_adapter *a, const wf_command *command) {
-    heap *h = &a->streamer->heap;
-    load **table = wfi_grow(h, a->by_ticket, &a->capacity, slot_of(command->ticket) + 1, sizeof(load *));
+    load **table =
+        wfi_grow(a->memory, a->by_ticket, &a->capacity, slot_of(command->ticket) + 1, sizeof(load *));
     if (table) a->by_ticket = table;
-    load *l = table ? wfi_allocate(h, load_bytes(a)) : NULL;
+    load *l = table ? wfi_allocate(a->memory, load_bytes(a)) : NULL;
     if (!l) {
         wf_load_done(a->streamer, command->ticket, WF_FAILED, 0);
         return;
@@ -163,6 +166,6 @@ wf_status wf_adapter_update(wf_adapter *a, int64_t now_ns) {
 void wf_adapter_destroy(wf_adapter *a) {
     if (!a) return;
     LIST_EACH (link, &a->loads) unload(a, LIST_ITEM(link, load, link));
-    wfi_release(&a->streamer->heap, a->by_ticket, (size_t)a->capacity * sizeof(load *));
-    wfi_release(&a->streamer->heap, a, sizeof(wf_adapter));
+    wfi_release(a->memory, a->by_ticket, (size_t)a->capacity * sizeof(load *));
+    wfi_release(a->memory, a, sizeof(wf_adapter));
 }

@@ -1,186 +1,320 @@
-// A streamer's life, its settings, and the start of a frame.
-#include "cells.h"
+// The public functions. This is the only file that knows all the parts, and it forwards their lists of
+// changes: selection's wants to the lifecycle, and its claims to the scheduler.
+#include "streamer.h"
+
 #include "lifecycle/lifecycle.h"
-#include "scheduler/order.h"
+#include "lifecycle/validate.h"
+#include "scheduler/scheduler.h"
 #include "selection/selection.h"
 
-// Leaves room to add any saturated duration.
-static const int64_t latest_ns = INT64_C(1) << 62;
-
-wf_budget wf_default_budget(void) {
-    return (wf_budget){.max_loads = WF_UNLIMITED,
-                       .starts_per_frame = WF_UNLIMITED,
-                       .completions_per_frame = WF_UNLIMITED,
-                       .objects_per_frame = WF_UNLIMITED,
-                       .activate_ms = INFINITY,
-                       .deactivate_ms = INFINITY,
-                       .activate_batch = 1,
-                       .deactivate_batch = 1,
-                       .memory_mb = INFINITY,
-                       .retry_s = 1,
-                       .max_retry_s = 64};
-}
+struct wf_streamer {
+    allocator memory;
+    wf_streamer_def def; // its budget is only the first
+    cell_table table;
+    policy_hooks hooks;
+    selection selection;
+    lifecycle life;
+    scheduler scheduler;
+    cell_list edited;
+    bool tick_failed;
+};
 
 wf_streamer_def wf_default_streamer(void) {
     return (wf_streamer_def){
         .allocator = wf_default_allocator(), .budget = wf_default_budget(), .max_cells = 4000000};
 }
 
-static bool budget_is_valid(const wf_budget *b) {
-    return b->max_loads > 0 && b->starts_per_frame > 0 && b->completions_per_frame > 0 &&
-           b->objects_per_frame > 0 && b->activate_ms >= 0 && b->deactivate_ms >= 0 &&
-           b->activate_batch > 0 && b->deactivate_batch > 0 && b->memory_mb >= 0 && b->cache_mb >= 0 &&
-           b->block_ratio >= 0 && b->block_ratio <= 1 && b->retry_s >= 0 && b->max_retry_s >= 0;
-}
-
-static int64_t limit_ns(double ms) {
-    return ms == INFINITY ? INT64_MAX : whole_or_huge(ms * 1e6);
-}
-
-wf_status wf_set_budget(wf_streamer *s, const wf_budget *budget) {
-    if (!budget_is_valid(budget)) return WF_INVALID;
-    s->room_may_differ |= budget->memory_mb != s->def.budget.memory_mb;
-    s->def.budget = *budget;
-    s->cap_bytes = whole_or_huge(budget->memory_mb * 1e6);
-    s->cache_bytes = whole_or_huge(budget->cache_mb * 1e6);
-    s->fresh_use.activation.limit_ns = limit_ns(budget->activate_ms);
-    s->fresh_use.deactivation.limit_ns = limit_ns(budget->deactivate_ms);
-    return WF_OK;
-}
-
 wf_status wf_create(const wf_streamer_def *def, wf_streamer **streamer) {
     if (!def->allocator.allocate || !def->allocator.release || def->max_cells < 1 ||
-        !budget_is_valid(&def->budget))
+        !wfi_budget_is_valid(&def->budget))
         return WF_INVALID;
-    heap h = {.allocator = def->allocator};
-    wf_streamer *s = wfi_allocate(&h, sizeof(wf_streamer));
+    allocator memory = {.host = def->allocator};
+    wf_streamer *s = wfi_allocate(&memory, sizeof(wf_streamer));
     if (!s) return WF_OUT_OF_MEMORY;
-    s->heap = h;
+    s->memory = memory;
     s->def = *def;
-    s->nodes.item_bytes = sizeof(node);
-    s->sources.item_bytes = sizeof(source);
-    s->scans.item_bytes = sizeof(scan);
-    s->probes.item_bytes = sizeof(probe);
-    s->contents.item_bytes = sizeof(content);
-    s->narrowest_m = INFINITY;
-    s->backlog.number = 1;
-    s->next_retry_ns = INT64_MAX;
-    list *lists[] = {&s->known,     &s->loose,     &s->host_sources, &s->predictions, &s->touched,
-                     &s->unranged,  &s->queued,    &s->starved,      &s->retrying,    &s->cached,
-                     &s->resident,  &s->requested, &s->loading,      &s->loaded,      &s->activating,
-                     &s->forced,    &s->active,    &s->deactivating, &s->cancelled,   &s->expelled,
-                     &s->unloading, &s->flips,     &s->cover_dirty,  &s->cover_held,  &s->overtaken,
-                     &s->reloads};
-    for (size_t i = 0; i < sizeof lists / sizeof(list *); i++) list_init(lists[i]);
+    s->hooks = (policy_hooks){.memory = &s->memory};
+    wfi_table_init(&s->table, &s->memory, &s->def);
+    wfi_selection_init(&s->selection, &s->table, &s->hooks, def->max_cells);
+    wfi_lifecycle_init(&s->life, &s->table, &s->def);
+    wfi_scheduler_init(&s->scheduler, &s->life, &s->hooks, wfi_selection_claims(&s->selection));
+    wfi_cell_list_init(&s->edited, &s->table);
     *streamer = s;
     return wf_set_budget(s, &def->budget);
 }
 
 void wf_destroy(wf_streamer *s) {
     if (!s) return;
-    heap *h = &s->heap;
-    LIST_EACH (link, &s->host_sources) wfi_release(h, LIST_ITEM(link, source, link)->wheel, sizeof(wheel));
-    LIST_EACH (link, &s->predictions) wfi_release(h, LIST_ITEM(link, source, link)->wheel, sizeof(wheel));
-    for (int32_t i = 0; i < s->grid_count; i++) wfi_release(h, s->grids[i], sizeof(grid));
-    wfi_release(h, s->grids, (size_t)s->grid_capacity * sizeof(grid *));
-    wfi_release(h, s->buckets, (size_t)s->bucket_count * sizeof(node *));
-    wfi_release(h, s->candidates, WF_POLICY_BATCH * sizeof(wf_candidate));
-    wfi_release(h, s->predicted, WF_MAX_PREDICTIONS * sizeof(wf_prediction));
-    wfi_release(h, s->viewers, (size_t)s->viewer_capacity * sizeof(wf_viewer));
-    wfi_orders_free(s);
-    pool *pools[] = {&s->nodes, &s->sources, &s->scans, &s->probes, &s->contents};
-    for (size_t i = 0; i < sizeof pools / sizeof(pool *); i++) wfi_pool_free(h, pools[i]);
-    heap last = *h;
-    wfi_release(&last, s, sizeof(wf_streamer));
+    wfi_scheduler_free(&s->scheduler);
+    wfi_lifecycle_free(&s->life);
+    wfi_selection_free(&s->selection);
+    wfi_hooks_free(&s->hooks);
+    wfi_table_free(&s->table);
+    allocator memory = s->memory;
+    wfi_release(&memory, s, sizeof(wf_streamer));
+}
+
+allocator *wfi_streamer_allocator(wf_streamer *s) {
+    return &s->memory;
+}
+
+wf_status wf_set_budget(wf_streamer *s, const wf_budget *budget) {
+    if (!wfi_budget_is_valid(budget)) return WF_INVALID;
+    wfi_lifecycle_set_budget(&s->life, budget);
+    wfi_scheduler_set_budget(&s->scheduler, budget);
+    return WF_OK;
 }
 
 wf_status wf_set_external_bytes(wf_streamer *s, int64_t bytes) {
-    if (bytes < 0 || bytes > latest_ns / 4) return WF_INVALID;
-    s->room_may_differ |= bytes < s->external_bytes;
-    s->external_bytes = bytes;
+    if (bytes < 0 || bytes > INT64_C(1) << 60) return WF_INVALID;
+    wfi_admission_set_external_bytes(&s->scheduler.admission, bytes);
     return WF_OK;
 }
 
 wf_status wf_add_policy(wf_streamer *s, const wf_policy *policy) {
-    if (policy->version != WF_POLICY_VERSION || s->frame > 0) return WF_INVALID;
-    if (s->policy_count == WF_MAX_POLICIES) return WF_TOO_MANY;
-    if ((policy->ranges || policy->rank || policy->evict) && !s->candidates) {
-        s->candidates = wfi_allocate(&s->heap, WF_POLICY_BATCH * sizeof(wf_candidate));
-        if (!s->candidates) return WF_OUT_OF_MEMORY;
-    }
-    if (policy->predict && !s->predicted) {
-        s->predicted = wfi_allocate(&s->heap, WF_MAX_PREDICTIONS * sizeof(wf_prediction));
-        if (!s->predicted) return WF_OUT_OF_MEMORY;
-    }
-    s->policies[s->policy_count++] = *policy;
-    return WF_OK;
+    if (policy->version != WF_POLICY_VERSION || s->life.frame > 0) return WF_INVALID;
+    return wfi_hooks_add(&s->hooks, policy);
 }
 
-static void prepare_grid(grid *g) {
-    wf_space plain = wf_default_grid().space;
-    const wf_space *space = &g->def.space;
-    g->transformed = !vec_equal(space->position, plain.position) || !vec_equal(space->x_axis, plain.x_axis) ||
-                     !vec_equal(space->y_axis, plain.y_axis) || !vec_equal(space->z_axis, plain.z_axis);
-    g->linger_ns = whole_or_huge(g->def.linger_s * 1e9);
-    list_init(&g->lingering);
-    for (int32_t level = 1; level < g->def.level_count; level++) {
-        g->scales[level] = wf_level_scale(&g->def, level);
-        // Every cell has a parent.
-        int32_t step = g->scales[level] - g->scales[level - 1];
-        uint64_t below = g->def.levels[level - 1].promotions;
-        g->def.levels[level].promotions |=
-            (uint32_t)(below >> step) | ((below & ((UINT64_C(1) << step) - 1)) != 0);
+// ---- Forwarding
+
+static void forward_wants(wf_streamer *s) {
+    const cell_list *wants = &s->selection.wants;
+    for (int32_t i = 0; i < wants->count; i++) {
+        const cell_demand *cell = demand_of(wants->nodes[i]);
+        wfi_set_wanted(&s->life, wants->nodes[i], cell->wanted, cell->finer_on_screen);
     }
+}
+
+static void forward_claims(wf_streamer *s) {
+    scheduler_take_claims(&s->scheduler, &s->selection.claims);
+    selection_clear_claims(&s->selection);
+}
+
+// A cell stays known while a part uses it, or it has a child.
+static void remove_unused_cells(wf_streamer *s) {
+    for (node *n; (n = table_take_released(&s->table));) {
+        if (n->first_child || selection_uses(n) || lifecycle_uses(n)) continue;
+        selection_forget(n);
+        scheduler_forget(&s->scheduler, n);
+        wfi_table_remove(&s->table, n);
+    }
+}
+
+// ---- Grids
+
+static bool is_grid(const wf_streamer *s, int32_t index) {
+    return index >= 0 && index < s->table.grid_count;
 }
 
 wf_status wf_grid_add(wf_streamer *s, const wf_grid_def *def, int32_t *index) {
     if (!wfi_grid_is_valid(def)) return WF_INVALID;
-    if (s->grid_count == WF_MAX_GRIDS) return WF_TOO_MANY;
-    grid **grids = wfi_grow(&s->heap, s->grids, &s->grid_capacity, s->grid_count + 1, sizeof(grid *));
-    if (grids) s->grids = grids;
-    grid *g = grids ? wfi_allocate(&s->heap, sizeof(grid)) : NULL;
+    if (s->table.grid_count == WF_MAX_GRIDS) return WF_TOO_MANY;
+    const grid *g = wfi_lifecycle_prepare_grid(&s->life, def) ? wfi_table_add_grid(&s->table, def) : NULL;
     if (!g) return WF_OUT_OF_MEMORY;
-    g->def = *def;
-    g->index = (uint16_t)s->grid_count;
-    prepare_grid(g);
-    s->narrowest_m = least(s->narrowest_m, wf_site_width(&def->space, 0));
-    if (index) *index = s->grid_count;
-    grids[s->grid_count++] = g;
-    wfi_scans_restart(s, g);
+    if (index) *index = g->index;
+    wfi_selection_rescan(&s->selection, g);
     return WF_OK;
 }
 
 wf_status wf_grid_enable(wf_streamer *s, int32_t index, bool enabled) {
-    if (index < 0 || index >= s->grid_count) return WF_INVALID;
-    if (s->grids[index]->def.enabled != enabled) wfi_scans_restart(s, s->grids[index]);
-    s->grids[index]->def.enabled = enabled;
+    if (!is_grid(s, index)) return WF_INVALID;
+    if (s->table.grids[index]->def.enabled == enabled) return WF_OK;
+    // A grid that was off has no claims to lose.
+    if (!enabled) wfi_scheduler_pin_orders(&s->scheduler);
+    wfi_table_enable_grid(&s->table, index, enabled);
+    wfi_selection_rescan(&s->selection, s->table.grids[index]);
+    forward_claims(s);
     return WF_OK;
 }
 
-wf_status wf_tick(wf_streamer *s, int64_t now_ns) {
-    if (now_ns < s->now_ns || now_ns > latest_ns) return WF_INVALID;
-    int64_t elapsed_ns = now_ns - s->now_ns;
-    s->now_ns = now_ns;
-    s->frame++;
-    s->use = s->fresh_use;
-    orders_expire(s);
-
-    wfi_sources_move(s, elapsed_ns);
-    wf_status status = wfi_predict(s);
-    LIST_EACH (link, &s->host_sources) LIST_ITEM(link, source, link)->teleported = false;
-    if (status == WF_OK) status = wfi_select(s);
-    // Counts that are only part done must not become wishes.
-    if (status == WF_OK && s->touched.count) wfi_demands_resolve(s);
-    wfi_cells_sweep(s);
-    s->use.changed |= status != WF_OK;
-
-    wfi_run_timers(s);
-    wfi_reload_overtaken(s);
-    s->cover_due |= s->cover_held.count > 0;
-    // Ranks drift as sources move. Looking at the starved now and then keeps a full memory cheap.
-    if (s->unranked_travel_m >= s->narrowest_m / 8) {
-        s->unranked_travel_m = 0;
-        s->room_may_differ = true;
+// Lists as `edited` the grid's cells that touch a box, or all of them, and has selection look at them afresh.
+static void begin_edit(wf_streamer *s, const grid *g, const wf_box *local) {
+    s->edited.count = 0;
+    LIST_EACH (link, &s->table.known) {
+        node *n = LIST_ITEM(link, node, known);
+        if (n->grid == g && (!local || wfi_site_touches(&g->def.space, node_site(n), local)))
+            cell_list_add(&s->edited, n);
     }
+    scheduler_close_orders(&s->scheduler);
+    wfi_selection_edit_grid(&s->selection, g);
+    forward_claims(s);
+}
+
+wf_status wf_invalidate(wf_streamer *s, int32_t index, wf_box box, int32_t reload_levels) {
+    if (!is_grid(s, index) || !is_position(box.low) || !is_position(box.high) || !box_is_ordered(&box))
+        return WF_INVALID;
+    const grid *g = s->table.grids[index];
+    wf_box local = wf_space_box(&g->def.space, box);
+    begin_edit(s, g, &local);
+    wfi_scheduler_sort(&s->scheduler, &s->edited);
+    for (int32_t i = 0; i < s->edited.count; i++) {
+        node *n = s->edited.nodes[i];
+        wfi_selection_edit_cell(n);
+        wfi_invalidate_cell(&s->life, n, n->cell.level < reload_levels);
+    }
+    return WF_OK;
+}
+
+wf_status wf_grid_reset(wf_streamer *s, int32_t index) {
+    if (!is_grid(s, index)) return WF_INVALID;
+    begin_edit(s, s->table.grids[index], NULL);
+    wfi_cell_list_sort(&s->edited);
+    for (int32_t i = 0; i < s->edited.count; i++) {
+        wfi_selection_edit_cell(s->edited.nodes[i]);
+        wfi_reset_cell(&s->life, s->edited.nodes[i]);
+    }
+    return WF_OK;
+}
+
+// ---- Sources
+
+wf_status wf_source_add(wf_streamer *s, const wf_source_def *def, wf_vec3 position, wf_source *id) {
+    wf_status status = wfi_source_check(&s->selection, def, position);
+    if (status != WF_OK) return status;
+    load_order *loads = &s->scheduler.admission.loads;
+    if (!wfi_turns_reserve(loads, next_claimant_limit(&s->selection))) return WF_OUT_OF_MEMORY;
+    wfi_scheduler_pin_orders(&s->scheduler);
+    const claimant *added = wfi_source_add(&s->selection, def, position, id);
+    if (!added) return WF_OUT_OF_MEMORY;
+    wfi_turns_reset(loads, added->index);
+    forward_claims(s);
+    return WF_OK;
+}
+
+wf_status wf_source_remove(wf_streamer *s, wf_source id) {
+    wf_status status = wfi_source_remove(&s->selection, id);
+    forward_claims(s);
     return status;
+}
+
+wf_status wf_source_set(wf_streamer *s, wf_source id, const wf_source_def *def) {
+    wfi_scheduler_pin_orders(&s->scheduler);
+    wf_status status = wfi_source_set(&s->selection, id, def);
+    forward_claims(s);
+    return status;
+}
+
+wf_status wf_source_move(wf_streamer *s, wf_source id, wf_vec3 position) {
+    return wfi_source_move(&s->selection, id, position, false);
+}
+
+wf_status wf_source_teleport(wf_streamer *s, wf_source id, wf_vec3 position) {
+    return wfi_source_move(&s->selection, id, position, true);
+}
+
+wf_status wf_source_face(wf_streamer *s, wf_source id, wf_vec3 direction) {
+    return wfi_source_face(&s->selection, id, direction);
+}
+
+// ---- The frame
+
+wf_status wf_load_done(wf_streamer *s, wf_ticket ticket, wf_status result, int64_t bytes) {
+    return wfi_load_done(&s->life, ticket, result, bytes);
+}
+
+wf_status wf_tick(wf_streamer *s, int64_t now_ns) {
+    if (now_ns < s->life.now_ns || now_ns > MAX_TIME_NS) return WF_INVALID;
+    scheduler_begin_frame(&s->scheduler);
+    lifecycle_begin_frame(&s->life, now_ns);
+    wf_status status = wfi_selection_tick(&s->selection, now_ns);
+    s->tick_failed = status != WF_OK;
+    forward_wants(s);
+    forward_claims(s);
+    remove_unused_cells(s);
+    wfi_lifecycle_resume(&s->life);
+    return status;
+}
+
+bool wf_next(wf_streamer *s, wf_command *command) {
+    return wfi_scheduler_next(&s->scheduler, command);
+}
+
+void wf_spent(wf_streamer *s, int64_t cost_ns) {
+    wfi_scheduler_charge(&s->scheduler, cost_ns);
+}
+
+wf_status wf_force(wf_streamer *s, wf_ticket ticket) {
+    return wfi_force(&s->life, ticket);
+}
+
+// ---- Questions
+
+wf_stats wf_get_stats(const wf_streamer *s) {
+    const lifecycle *life = &s->life;
+    return (wf_stats){
+        .queued = life->queued.count,
+        .retrying = life->retrying.count,
+        .starved = life->starved.count,
+        .in_flight = life->requested.count + life->loading.count,
+        .activating = life->activating.count + life->forced.count,
+        .active = life->active.count,
+        .deactivating = life->deactivating.count,
+        .shown = life->shown,
+        .outdated = life->outdated,
+        .held_bytes = life->held_bytes,
+        .starved_bytes = life->starved_bytes,
+        .known_cells = s->table.nodes.used,
+        .core_bytes = s->memory.bytes,
+        .tests = s->selection.tests,
+    };
+}
+
+bool wf_is_settled(const wf_streamer *s) {
+    wf_stats stats = wf_get_stats(s);
+    return !(stats.queued || stats.retrying || stats.in_flight || stats.activating);
+}
+
+bool wf_is_stable(const wf_streamer *s) {
+    const lifecycle *life = &s->life;
+    // Before the first tick both frames are 0, so that counts as a change too.
+    bool changed = s->tick_failed || life->wanted_frame == life->frame || s->scheduler.use.has_commands;
+    bool is_outstanding = life->deactivating.count || life->cover_held.count || life->cover_due ||
+                          (life->starved.count && starved_deserve_a_try(&s->scheduler.admission));
+    return !changed && !is_outstanding && wf_is_settled(s);
+}
+
+static bool blocks(const void *user, const node *n) {
+    const wf_budget *budget = user;
+    const cell_state *cell = state_of(n);
+    return n->cell.level == 0 && cell->wanted.screen && !cell->shown &&
+           wfi_is_within_share_of_range(n, budget->block_ratio);
+}
+
+bool wf_should_block(const wf_streamer *s) {
+    return s->scheduler.budget.block_ratio > 0 && wfi_any_pending(&s->life, blocks, &s->scheduler.budget);
+}
+
+static bool is_showing_or_empty(const void *user, wf_cell cell) {
+    return wf_why(user, cell, NULL) <= WF_REASON_EMPTY;
+}
+
+bool wf_is_ready(const wf_streamer *s, wf_vec3 position, double radius_m, uint64_t groups) {
+    if (!is_position(position) || !is_length(radius_m)) return false;
+    for (int32_t i = 0; i < s->table.grid_count; i++) {
+        const wf_grid_def *def = &s->table.grids[i]->def;
+        if (!def->enabled || !(groups >> def->group & 1)) continue;
+        detail_query query = {.grid = def,
+                              .grid_index = (uint16_t)i,
+                              .local = wf_space_from_world(&def->space, position),
+                              .radius_m = radius_m,
+                              .sites_left = s->def.max_cells,
+                              .passes = is_showing_or_empty,
+                              .user = s};
+        if (!wfi_all_detail_passes(&query)) return false;
+    }
+    return true;
+}
+
+wf_reason wf_why(const wf_streamer *s, wf_cell cell, wf_ticket *ticket) {
+    if (ticket) ticket->id = 0;
+    const node *n = wfi_table_find(&s->table, cell);
+    if (n) return wfi_why(&s->life, n, ticket);
+    return wfi_table_cell_exists(&s->table, cell) ? WF_REASON_RANGE : WF_REASON_EMPTY;
+}
+
+const char *wf_validate(const wf_streamer *s) {
+    const char *broken = wfi_selection_validate(&s->selection);
+    if (!broken) broken = wfi_lifecycle_validate(&s->life);
+    return broken ? broken : wfi_scheduler_validate(&s->scheduler);
 }

@@ -1,18 +1,41 @@
-// The cost of a whole core frame, against a tight rescan of the same cells.
+// The cost of a whole core frame, against a tight rescan of the same cells, and of a frame that is short of
+// memory, against one that is not.
 #include "bench/stopwatch.h"
 
+#include "lib/dice.h"
+#include "wayfar/adaptive.h"
 #include "wayfar/streamer.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FRAMES = 20000, REPEATS = 7, MOST_SOURCES = 64, MOST_CELLS = 1 << 15, LEVELS = 5 };
+enum {
+    FRAMES = 20000,
+    SHORT_FRAMES = 3000,
+    SLOW_FRAMES = 20,
+    REPEATS = 7,
+    MOST_SOURCES = 64,
+    MOST_CELLS = 1 << 15,
+    LEVELS = 5
+};
 static const double cell_m = 128, margin_m = 32, step_m = 30.0 / 60;
 
+typedef enum shortage {
+    PLENTY,
+    BINDING_CAP, // of half of what is wanted
+    FULL_CACHE,  // with no limit of its own, under a cap of a twentieth more than is wanted
+    SHORTAGES
+} shortage;
+
+typedef enum ranking { BY_DISTANCE, BY_FAIR_SHARE, BY_VIEW_ANGLE, BY_ADAPTIVE } ranking;
+
 typedef struct setting {
-    bool quadtree, still;
-    int32_t cells, sources;
+    bool quadtree, proxies; // each has five levels, which swap by replace or by overlay
+    bool still, unequal, rings;
+    int32_t cells, sources; // the cells are each source's
+    shortage shortage;
+    ranking ranking;
 } setting;
 
 // A resident cell as other streamers keep it. Under a quadtree the box is its parent's.
@@ -26,8 +49,9 @@ typedef struct host {
     wf_grid_def grid;
     wf_source sources[MOST_SOURCES];
     wf_ticket loading[MOST_SOURCES * MOST_CELLS / 8];
+    int64_t loading_bytes[MOST_SOURCES * MOST_CELLS / 8];
     int32_t loading_count;
-    int64_t frame, allocations;
+    int64_t frame, allocations, evictions;
     plain_cell cells[MOST_CELLS]; // those of the first frame
     int32_t cell_count;
 } host;
@@ -41,6 +65,19 @@ typedef struct timing {
 static void *counted(void *user, size_t bytes) {
     ((host *)user)->allocations++;
     return malloc(bytes);
+}
+
+static void describe_equal(void *user, wf_cell cell, wf_cell_info *info) {
+    (void)user;
+    (void)cell;
+    info->bytes = 1000000;
+    info->largest_m = 20;
+}
+
+// From 0.1 to 6.4 MB, evenly in the logarithm.
+static void describe_unequal(void *user, wf_cell cell, wf_cell_info *info) {
+    describe_equal(user, cell, info);
+    info->bytes = (int64_t)(1e5 * exp2((double)(cell_hash(cell, 0) % 6000) / 1000));
 }
 
 static wf_vec3 place(int32_t source, int64_t steps) {
@@ -60,15 +97,24 @@ static void play_frame(host *h, const setting *how) {
     wf_streamer *s = h->streamer;
     for (int32_t i = 0; i < how->sources; i++)
         wf_source_move(s, h->sources[i], place(i, how->still ? 0 : h->frame));
-    for (int32_t i = 0; i < h->loading_count; i++) wf_load_done(s, h->loading[i], WF_OK, 0);
+    for (int32_t i = 0; i < h->loading_count; i++) wf_load_done(s, h->loading[i], WF_OK, h->loading_bytes[i]);
     h->loading_count = 0;
     wf_tick(s, h->frame * 16666667);
     for (wf_command command; wf_next(s, &command); wf_spent(s, 0)) {
+        h->evictions += command.evicted;
         if (command.kind != WF_LOAD) continue;
+        h->loading_bytes[h->loading_count] = command.bytes;
         h->loading[h->loading_count++] = command.ticket;
         if (h->frame == 0 && h->cell_count < MOST_CELLS) keep_for_rescan(h, command.cell);
     }
     h->frame++;
+}
+
+static void add_ranking(wf_streamer *s, ranking by) {
+    static double weight = 0.5;
+    static wf_adaptive adaptive = {.sight = {100, 50, 1e5}, .by_deadline = true, .cover_first = true};
+    wf_policy policy = by == BY_ADAPTIVE ? wf_adaptive_policy(&adaptive) : wf_view_angle_policy(&weight);
+    if (by >= BY_VIEW_ANGLE) wf_add_policy(s, &policy);
 }
 
 static host *start(const setting *how, double range_m) {
@@ -76,11 +122,14 @@ static host *start(const setting *how, double range_m) {
     wf_streamer_def def = wf_default_streamer();
     def.allocator.allocate = counted;
     def.allocator.user = h;
+    def.describe = how->unequal ? describe_unequal : how->shortage ? describe_equal : NULL;
     if (!h || wf_create(&def, &h->streamer) != WF_OK) abort();
+    add_ranking(h->streamer, how->ranking);
     h->grid = wf_default_grid();
     h->grid.space.cell_size_m = cell_m;
     h->grid.swap = how->quadtree ? WF_SWAP_REPLACE : WF_SWAP_OVERLAY;
-    h->grid.level_count = how->quadtree ? LEVELS : 1;
+    h->grid.distance = how->rings ? WF_DISTANCE_RING : WF_DISTANCE_NEAREST;
+    h->grid.level_count = how->quadtree || how->proxies ? LEVELS : 1;
     for (int32_t i = 0; i < h->grid.level_count; i++)
         h->grid.levels[i] = (wf_level_def){2, ldexp(range_m, i), margin_m, margin_m, 0, 1};
     wf_grid_add(h->streamer, &h->grid, NULL);
@@ -99,7 +148,7 @@ static void stop(host *h) {
 // The least range at which one source has that many cells.
 static double range_for(setting how) {
     how.sources = 1;
-    double low_m = 0, high_m = cell_m * sqrt(how.cells / (how.quadtree ? 3.0 * LEVELS : 3));
+    double low_m = 0, high_m = cell_m * sqrt(how.cells / (how.quadtree || how.proxies ? 3.0 * LEVELS : 3));
     while (high_m - low_m > 1) {
         host *h = start(&how, (low_m + high_m) / 2);
         *(h->cell_count < how.cells ? &low_m : &high_m) = (low_m + high_m) / 2;
@@ -165,9 +214,76 @@ static timing measure(setting how) {
     return best;
 }
 
+// Sets a budget by what the first frame loaded, and plays until it binds.
+static void run_short(host *h, const setting *how) {
+    wf_budget budget = wf_default_budget();
+    double wanted_mb = (double)wf_get_stats(h->streamer).held_bytes / 1e6;
+    budget.fair_share = how->ranking == BY_FAIR_SHARE;
+    budget.memory_mb = wanted_mb * (how->shortage == BINDING_CAP ? 0.5 : 1.05);
+    budget.cache_mb = how->shortage == FULL_CACHE ? INFINITY : 0;
+    wf_set_budget(h->streamer, &budget);
+    while (!h->evictions) play_frame(h, how);
+}
+
+// The least, over several stretches, of the mean frame.
+static double steady_frame_ns(const setting *how, double range_m, int32_t frames) {
+    host *h = start(how, range_m);
+    if (how->shortage) run_short(h, how);
+    double best_ns = INFINITY;
+    for (int repeat = 0; repeat <= REPEATS; repeat++) {
+        int64_t evictions = h->evictions;
+        double started_ns = now_ns();
+        for (int32_t i = 0; i < frames; i++) play_frame(h, how);
+        // The first stretch warms up.
+        if (repeat) best_ns = fmin(best_ns, (now_ns() - started_ns) / frames);
+        if (how->shortage && frames == SHORT_FRAMES && h->evictions == evictions)
+            abort(); // it must still bind
+    }
+    stop(h);
+    return best_ns;
+}
+
 static void report(const char *what, double ratio, bool at_least, double target) {
     printf("%-72s %9.2f  %s %-6g %s\n", what, ratio, at_least ? ">=" : "<=", target,
            (at_least ? ratio >= target : ratio <= target) ? "met" : "MISSED");
+}
+
+// A plain frame has the same world, sources and policy, and no cap.
+static void report_shortages(const char *world, setting how) {
+    const char *names[SHORTAGES] = {[BINDING_CAP] = "a binding cap", [FULL_CACHE] = "a full cache"};
+    double range_m = range_for(how);
+    for (shortage kind = BINDING_CAP; kind < SHORTAGES; kind++) {
+        how.shortage = PLENTY;
+        double plain_ns = steady_frame_ns(&how, range_m, SHORT_FRAMES);
+        how.shortage = kind;
+        double short_ns = steady_frame_ns(&how, range_m, how.ranking ? SLOW_FRAMES : SHORT_FRAMES);
+        char what[128];
+        (void)snprintf(what, sizeof what, "%s: %s (%.1f us) over plain", world, names[kind], short_ns / 1e3);
+        if (how.ranking || how.rings)
+            printf("%-72s %9.2f\n", what, short_ns / plain_ns);
+        else
+            report(what, short_ns / plain_ns, false, 10);
+    }
+}
+
+static void report_scheduler(void) {
+    report_shortages("20,000 cells", (setting){.cells = 20000, .sources = 1});
+    report_shortages("  with proxies", (setting){.proxies = true, .cells = 20000, .sources = 1});
+    report_shortages("  in a quadtree", (setting){.quadtree = true, .cells = 20000, .sources = 1});
+    report_shortages("  of unequal size", (setting){.unequal = true, .cells = 20000, .sources = 1});
+    report_shortages("  of four sources", (setting){.cells = 5000, .sources = 4});
+    report_shortages("  proxies, unequal, four sources",
+                     (setting){.proxies = true, .unequal = true, .cells = 5000, .sources = 4});
+    report_shortages("  quadtree, unequal, four sources",
+                     (setting){.quadtree = true, .unequal = true, .cells = 5000, .sources = 4});
+    // These have no target: their ranks tie by the hundred, or have no bound.
+    report_shortages("  by rings", (setting){.rings = true, .cells = 20000, .sources = 1});
+    report_shortages("  fairly shared by four",
+                     (setting){.ranking = BY_FAIR_SHARE, .cells = 5000, .sources = 4});
+    report_shortages("  by the view-angle hook",
+                     (setting){.ranking = BY_VIEW_ANGLE, .cells = 20000, .sources = 1});
+    report_shortages("  by adaptive's hooks",
+                     (setting){.ranking = BY_ADAPTIVE, .cells = 20000, .sources = 1});
 }
 
 int main(void) {
@@ -186,5 +302,6 @@ int main(void) {
     timing one = measure((setting){.cells = 200, .sources = 1}),
            crowd = measure((setting){.cells = 200, .sources = MOST_SOURCES});
     report("64 sources over one, with 200 cells each", crowd.mean_ns / one.mean_ns, false, 100);
+    report_scheduler();
     return 0;
 }

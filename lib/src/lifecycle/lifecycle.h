@@ -1,65 +1,64 @@
-// The lifecycle: each cell's state, and the swaps between levels.
+// The lifecycle: each cell's state, the swaps between levels, and edits. Changes in what is wanted go in. Out
+// come commands, and the list `changes`. It does nothing that a budget limits until the scheduler says so.
 #ifndef WFI_LIFECYCLE_H
 #define WFI_LIFECYCLE_H
 
-#include "state.h"
+#include "lifecycle/cover.h"
+#include "lifecycle/states.h"
 
-// ---- states.c
+void wfi_lifecycle_init(lifecycle *life, cell_table *table, const wf_streamer_def *host);
+void wfi_lifecycle_free(lifecycle *life);
+void wfi_lifecycle_set_budget(lifecycle *life, const wf_budget *budget);
 
-void wfi_set_wanted(wf_streamer *s, node *n, wish wanted);
+// Makes ready for the grid that the table will add next. False if memory ran out.
+bool wfi_lifecycle_prepare_grid(lifecycle *life, const wf_grid_def *def);
 
-// Moves a cell as far towards what is wanted as it can go without the scheduler.
-void wfi_reconcile(wf_streamer *s, node *n);
-
-// Gives a queued or starved cell a ticket. False if memory ran out.
-bool wfi_request(wf_streamer *s, node *n);
-void wfi_starve(wf_streamer *s, node *n);
-void wfi_reserve(wf_streamer *s, node *n);
-
-// The last step of a content's deactivation has been issued.
-void wfi_deactivated(wf_streamer *s, content *c);
-
-// Shows the cell's newest active content if it is visible, and nothing otherwise.
-void wfi_present(wf_streamer *s, node *n);
-
-// Parts a content from its cell and sends it on its way out. An evicted one frees its memory at once.
-void wfi_drop(wf_streamer *s, content *c, bool evicted);
-// Drops all that a cell holds or has reserved.
-void wfi_clear(wf_streamer *s, node *n, bool evicted);
-
-// Ends lingering and back-off that have run out, and trims the cache.
-void wfi_run_timers(wf_streamer *s);
-void wfi_trim_cache(wf_streamer *s);
-
-// The content that could show.
-static inline content *ready_content(const wf_streamer *s, const node *n) {
-    return is_in(n->current, &s->active) ? n->current : n->old;
+// Comes before a frame's wfi_set_wanted.
+static inline void lifecycle_begin_frame(lifecycle *life, int64_t now_ns) {
+    life->now_ns = now_ns;
+    life->frame++;
 }
 
-// ---- invalidate.c
+// Comes after them, and takes up what was waiting for time to pass.
+void wfi_lifecycle_resume(lifecycle *life);
 
-// Reloads the cells whose content an edit overtook on its way, once that has arrived.
-void wfi_reload_overtaken(wf_streamer *s);
+static inline bool lifecycle_uses(const node *n) {
+    const cell_state *cell = state_of(n);
+    return cell->resident.owner || cell->waiting.owner || cell->cover.link.owner || cell->cover.on_dirty_path;
+}
 
-// ---- cover.c
+// ---- Edits. Each has the cell described anew.
 
-// Something that the cover rule reads has changed.
-void wfi_cover_touch(wf_streamer *s, node *n);
-// Shows and hides all that the rule allows.
-void wfi_cover(wf_streamer *s);
+// Its content becomes outdated, and loads again if `reloads`.
+void wfi_invalidate_cell(lifecycle *life, node *n, bool reloads);
+// Its content goes at once.
+void wfi_reset_cell(lifecycle *life, node *n);
+// Takes the first cell from the line of those that are to reload.
+node *wfi_take_reload(lifecycle *life);
 
-// For the two kinds of swap. Each of the first two holds the cell for another look if it says no.
-bool wfi_host_allows(wf_streamer *s, node *n, bool show);
-bool wfi_is_warm(wf_streamer *s, node *n);
-void wfi_set_visible(wf_streamer *s, node *n, bool visible);
+// ---- Commands
 
-// ---- overlay.c
+static inline bool has_due_command(const lifecycle *life) {
+    return life->flips.count | life->cancelled.count | life->evicting.count | life->unloading.count |
+           life->requested.count | life->forced.count;
+}
 
-void wfi_overlay_show(wf_streamer *s, node *n);
-void wfi_overlay_hide(wf_streamer *s, node *n);
+// The next of the commands that are already decided, and that no budget holds back.
+bool wfi_next_due_command(lifecycle *life, wf_command *command);
 
-// ---- replace.c
+// Each issues that many steps.
+void wfi_activate(lifecycle *life, content *c, int32_t steps, wf_command *command);
+void wfi_deactivate(lifecycle *life, content *c, int32_t steps, wf_command *command);
 
-void wfi_replace(wf_streamer *s, node *root);
+// As wf_force.
+wf_status wfi_force(lifecycle *life, wf_ticket ticket);
+
+// ---- Questions
+
+// As wf_why, for a known cell.
+wf_reason wfi_why(const lifecycle *life, const node *n, wf_ticket *ticket);
+
+// Whether the test holds for any cell that is queued, retrying, loading or activating.
+bool wfi_any_pending(const lifecycle *life, bool (*test)(const void *user, const node *n), const void *user);
 
 #endif

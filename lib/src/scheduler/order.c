@@ -1,82 +1,41 @@
 #include "scheduler/order.h"
 
-enum { ORDERS = 4, FEW = 24 };
-
-static order *order_at(wf_streamer *s, int index) {
-    order *all[ORDERS] = {&s->load_order, &s->activation_order, &s->victims, &s->scratch};
-    return all[index];
+void wfi_order_init(order *o, cell_table *table, bool worst_first) {
+    o->worst_first = worst_first;
+    TABLE_ADD_COLUMN(table, o->cells, ranked_cell);
 }
 
-bool wfi_orders_reserve(wf_streamer *s, int32_t nodes) {
-    for (int i = 0; i < ORDERS; i++) {
-        order *o = order_at(s, i);
-        entry *entries = wfi_grow(&s->heap, o->entries, &o->capacity, nodes, sizeof(entry));
-        if (!entries) return false;
-        o->entries = entries;
+static bool goes_before(const order *o, const ranked_cell *a, const ranked_cell *b) {
+    return is_better(a, b) != o->worst_first;
+}
+
+static void sift_down(order *o, int32_t at) {
+    ranked_cell *cells = o->cells, moving = cells[at];
+    for (int32_t child = 2 * at + 1; child < o->count; at = child, child = 2 * at + 1) {
+        if (child + 1 < o->count && goes_before(o, &cells[child + 1], &cells[child])) child++;
+        if (!goes_before(o, &cells[child], &moving)) break;
+        cells[at] = cells[child];
     }
-    return true;
-}
-
-void wfi_orders_free(wf_streamer *s) {
-    for (int i = 0; i < ORDERS; i++)
-        wfi_release(&s->heap, order_at(s, i)->entries, (size_t)order_at(s, i)->capacity * sizeof(entry));
-}
-
-static bool goes_before(const entry *first, const entry *second) {
-    int by_rank = rank_compare(&first->rank, &second->rank);
-    if (by_rank) return by_rank < 0;
-    const wf_cell *a = &first->node->cell, *b = &second->node->cell;
-    if (a->level != b->level) return a->level > b->level;
-    if (a->grid != b->grid) return a->grid < b->grid;
-    if (a->promotion != b->promotion) return a->promotion < b->promotion;
-    if (a->x != b->x) return a->x < b->x;
-    return a->y != b->y ? a->y < b->y : a->z < b->z;
-}
-
-static void sift_down(entry *entries, int32_t count, int32_t at) {
-    entry moving = entries[at];
-    for (int32_t child = 2 * at + 1; child < count; at = child, child = 2 * at + 1) {
-        if (child + 1 < count && goes_before(&entries[child + 1], &entries[child])) child++;
-        if (!goes_before(&entries[child], &moving)) break;
-        entries[at] = entries[child];
-    }
-    entries[at] = moving;
+    cells[at] = moving;
 }
 
 void wfi_order_heapify(order *o) {
-    for (int32_t i = o->count / 2; i-- > 0;) sift_down(o->entries, o->count, i);
+    for (int32_t i = o->count / 2; i-- > 0;) sift_down(o, i);
 }
 
-// The first entry ends up just past the heap's end.
-void wfi_order_pop(order *o) {
-    entry first = o->entries[0];
-    o->entries[0] = o->entries[--o->count];
-    sift_down(o->entries, o->count, 0);
-    o->entries[o->count] = first;
+void wfi_order_push(order *o, const ranked_cell *cell) {
+    int32_t at = o->count++;
+    for (; at > 0 && goes_before(o, cell, &o->cells[(at - 1) / 2]); at = (at - 1) / 2)
+        o->cells[at] = o->cells[(at - 1) / 2];
+    o->cells[at] = *cell;
 }
 
-static void insertion_sort(entry *entries, int32_t count) {
-    for (int32_t i = 1; i < count; i++) {
-        entry moving = entries[i];
-        int32_t at = i;
-        for (; at > 0 && goes_before(&moving, &entries[at - 1]); at--) entries[at] = entries[at - 1];
-        entries[at] = moving;
+ranked_cell wfi_order_pop(order *o) {
+    assert(o->count > 0);
+    ranked_cell first = o->cells[0];
+    if (--o->count) {
+        o->cells[0] = o->cells[o->count];
+        sift_down(o, 0);
     }
-}
-
-// A heapsort, since qsort may allocate.
-void wfi_order_sort(order *o) {
-    int32_t count = o->count;
-    if (count <= FEW) {
-        insertion_sort(o->entries, count);
-        return;
-    }
-    wfi_order_heapify(o);
-    while (o->count > 1) wfi_order_pop(o);
-    o->count = count;
-    for (int32_t i = 0, j = count - 1; i < j; i++, j--) {
-        entry swapped = o->entries[i];
-        o->entries[i] = o->entries[j];
-        o->entries[j] = swapped;
-    }
+    return first;
 }

@@ -1,33 +1,48 @@
-// Cells in order of rank, then coarser level, then identity. Nothing else ever decides an order.
+// Cells in exact order: by rank, and then by identity.
 #ifndef WFI_ORDER_H
 #define WFI_ORDER_H
 
-#include "state.h"
+#include "policies/claims.h"
 
-bool wfi_orders_reserve(wf_streamer *s, int32_t nodes);
-void wfi_orders_free(wf_streamer *s);
+// Lower is better, field by field.
+typedef struct rank {
+    int64_t tier;
+    double score, distance_m;
+} rank;
 
-// They are built again when next needed.
-static inline void orders_expire(wf_streamer *s) {
-    s->load_order.built = s->activation_order.built = s->victims.built = false;
-}
+typedef struct ranked_cell {
+    rank rank;
+    node *node;
+    const claimant *nearest;
+} ranked_cell;
 
-// With no rank, so that level and identity decide.
-static inline void order_add(order *o, node *n) {
-    o->entries[o->count++] = (entry){.node = n};
-}
+// An array with room for every cell, which can serve as a binary heap.
+typedef struct order {
+    ranked_cell *cells;
+    int32_t count;
+    bool worst_first;
+} order;
 
-// Negative if `a` goes first, and zero for a tie.
+// Negative if `a` is better, and zero for a tie.
 static inline int rank_compare(const rank *a, const rank *b) {
     if (a->tier != b->tier) return a->tier < b->tier ? -1 : 1;
     if (a->score != b->score) return a->score < b->score ? -1 : 1;
     return (a->distance_m > b->distance_m) - (a->distance_m < b->distance_m);
 }
 
-void wfi_order_sort(order *o);
+static inline bool is_better(const ranked_cell *a, const ranked_cell *b) {
+    int by_rank = rank_compare(&a->rank, &b->rank);
+    return by_rank ? by_rank < 0 : cell_precedes(&a->node->cell, &b->node->cell);
+}
 
-// As a heap, for when only the first few are needed.
+// Appends a cell that is yet to be ranked.
+static inline void order_append(order *o, node *n) {
+    o->cells[o->count++].node = n;
+}
+
+void wfi_order_init(order *o, cell_table *table, bool worst_first);
 void wfi_order_heapify(order *o);
-void wfi_order_pop(order *o);
+void wfi_order_push(order *o, const ranked_cell *cell);
+ranked_cell wfi_order_pop(order *o);
 
 #endif

@@ -7,13 +7,13 @@
 
 enum { WHEEL_RINGS = 20, WHEEL_BUCKETS = 64, WHEEL_TICKS_PER_M = 4 };
 
-typedef struct sleeper {
-    struct sleeper *next;
-} sleeper;
+typedef struct timer {
+    struct timer *next;
+} timer;
 
 // With the place of its last link, so that waking it takes no walk and no branch.
 typedef struct wheel_bucket {
-    sleeper *first, **end;
+    timer *first, **end;
 } wheel_bucket;
 
 typedef struct wheel {
@@ -27,16 +27,6 @@ static inline void wheel_init(wheel *w) {
         for (int i = 0; i < WHEEL_BUCKETS; i++) w->buckets[ring][i].end = &w->buckets[ring][i].first;
 }
 
-static inline int highest_bit(uint64_t bits) {
-#ifdef __GNUC__
-    return 63 - __builtin_clzll(bits);
-#else
-    int bit = 0;
-    while (bits >>= 1) bit++;
-    return bit;
-#endif
-}
-
 // Each ring is half a bucket out of step, so that no two coarse rings wake at the same tick.
 static inline uint64_t wheel_turns(int ring, uint64_t tick) {
     return ((tick << 1 >> ring) + 1) >> 1;
@@ -44,21 +34,21 @@ static inline uint64_t wheel_turns(int ring, uint64_t tick) {
 
 // It wakes a millimetre before `safe_m` is travelled, which absorbs rounding errors, or else at the next
 // move.
-static inline void wheel_add(wheel *w, sleeper *item, double safe_m) {
+static inline void wheel_add(wheel *w, timer *item, double safe_m) {
     const double longest = (double)((uint64_t)(WHEEL_BUCKETS - 1) << (WHEEL_RINGS - 1));
     double unrounded = safe_m * WHEEL_TICKS_PER_M + (w->part_tick - 1e-3 * WHEEL_TICKS_PER_M);
-    uint64_t ticks = (uint64_t)(int64_t)least(greatest(unrounded, 0), longest);
+    uint64_t ticks = (uint64_t)(int64_t)clamp(unrounded, 0, longest);
     int ring = highest_bit(ticks | (WHEEL_BUCKETS / 2)) - 5;
     wheel_bucket *b = &w->buckets[ring][wheel_turns(ring, w->odometer + ticks) % WHEEL_BUCKETS];
     // Chosen by index, as a branch here would often be mispredicted.
-    sleeper **ends[] = {&item->next, b->end};
+    timer **ends[] = {&item->next, b->end};
     b->end = ends[b->first != NULL];
     item->next = b->first;
     b->first = item;
 }
 
 // Moves whatever this travel wakes onto the list `due`. INFINITY wakes everything.
-static inline sleeper *wheel_advance(wheel *w, double travel_m, sleeper *due) {
+static inline timer *wheel_advance(wheel *w, double travel_m, timer *due) {
     const double all = (double)((uint64_t)WHEEL_BUCKETS << WHEEL_RINGS);
     double travelled = least(w->part_tick + travel_m * WHEEL_TICKS_PER_M, all);
     uint64_t ticks = (uint64_t)(int64_t)travelled, before = w->odometer, after = before + ticks;

@@ -45,6 +45,22 @@ bool wfi_grid_holds(const wf_grid_def *grid, wf_site site) {
     return grid->space.kind == WF_SPACE_SPHERE || wfi_site_touches(&grid->space, site, &grid->bounds);
 }
 
+static bool is_site(const wf_space *space, wf_site site) {
+    bool sphere = space->kind == WF_SPACE_SPHERE;
+    int64_t end = INT64_C(1) << (sphere ? space->depth - site.scale : 56), first = sphere ? 0 : -end;
+    if (site.x < first || site.x >= end || site.y < first || site.y >= end) return false;
+    if (space->kind == WF_SPACE_PLANE) return site.z == 0;
+    return site.z >= first && site.z < (sphere ? SPHERE_FACES : end);
+}
+
+bool wfi_grid_has_place(const wf_grid_def *grid, wf_cell cell) {
+    if (cell.level >= grid->level_count || cell.promotion > WF_MAX_PROMOTION ||
+        !(grid->levels[cell.level].promotions >> cell.promotion & 1))
+        return false;
+    wf_site site = wf_cell_site(grid, cell);
+    return is_site(&grid->space, site) && wfi_grid_holds(grid, site);
+}
+
 static bool space_is_valid(const wf_space *space) {
     const wf_vec3 axes[] = {space->x_axis, space->y_axis, space->z_axis};
     for (int i = 0; i < 3; i++)
@@ -74,25 +90,21 @@ static bool level_is_valid(const wf_grid_def *grid, int32_t index) {
 }
 
 bool wfi_grid_is_valid(const wf_grid_def *grid) {
-    const wf_box *bounds = &grid->bounds;
     wf_distance last = grid->space.kind == WF_SPACE_SPHERE ? WF_DISTANCE_CENTER : WF_DISTANCE_RING;
     if (!space_is_valid(&grid->space) || (unsigned)grid->swap > WF_SWAP_REPLACE ||
         (unsigned)grid->distance > (unsigned)last || !(grid->linger_s >= 0) || grid->warmup_frames < 0 ||
         grid->group < 0 || grid->group > 63 || grid->level_count < 1 || grid->level_count > WF_MAX_LEVELS ||
-        !(bounds->low.x <= bounds->high.x && bounds->low.y <= bounds->high.y &&
-          bounds->low.z <= bounds->high.z))
+        !box_is_ordered(&grid->bounds))
         return false;
     for (int32_t i = 0; i < grid->level_count; i++)
         if (!level_is_valid(grid, i)) return false;
     return true;
 }
 
-static wf_vec3 clamped(wf_vec3 p, double move, const wf_box *box) {
-    p = (wf_vec3){least(greatest(p.x + move, box->low.x), box->high.x),
-                  least(greatest(p.y + move, box->low.y), box->high.y),
-                  least(greatest(p.z + move, box->low.z), box->high.z)};
-    return (wf_vec3){least(greatest(p.x, -endless_m), endless_m), least(greatest(p.y, -endless_m), endless_m),
-                     least(greatest(p.z, -endless_m), endless_m)};
+// A corner of the cube around a point, kept within the bounds and finite.
+static wf_vec3 corner_within(const wf_box *bounds, wf_vec3 center, double offset_m) {
+    wf_vec3 corner = vec_clamp(vec_add(center, vec_splat(offset_m)), bounds->low, bounds->high);
+    return vec_clamp(corner, vec_splat(-endless_m), vec_splat(endless_m));
 }
 
 window wfi_window_around(const wf_grid_def *grid, wf_vec3 local, double reach_m, int32_t scale) {
@@ -103,10 +115,10 @@ window wfi_window_around(const wf_grid_def *grid, wf_vec3 local, double reach_m,
     // The scale depends on the reach alone, so a moving source keeps most of its window.
     while (wf_site_width(space, scale) < least(reach_m, endless_m) && scale < MAX_SCALE) scale++;
     // A site whose upper edge is on the low side still touches it.
-    wf_vec3 low = clamped(local, -reach_m, &grid->bounds),
-            nudge = vec_scale((wf_vec3){1, 1, 1}, space->cell_size_m / 2);
-    return (window){wf_site_at(space, vec_sub(low, nudge), scale),
-                    wf_site_at(space, vec_add(clamped(local, reach_m, &grid->bounds), nudge), scale)};
+    wf_vec3 nudge = vec_splat(space->cell_size_m / 2);
+    wf_vec3 low = vec_sub(corner_within(&grid->bounds, local, -reach_m), nudge);
+    wf_vec3 high = vec_add(corner_within(&grid->bounds, local, reach_m), nudge);
+    return (window){wf_site_at(space, low, scale), wf_site_at(space, high, scale)};
 }
 
 bool wfi_window_holds(const window *w, wf_site site) {
@@ -125,4 +137,28 @@ bool wfi_window_next(const window *w, wf_site *site) {
     if (++site->y <= w->high.y) return true;
     site->y = w->low.y;
     return ++site->z <= w->high.z;
+}
+
+// Level 0's scale is 0, so a site's scale is its cell's promotion.
+static bool site_passes(detail_query *query, wf_site site) {
+    const wf_grid_def *grid = query->grid;
+    uint64_t promotions = grid->levels[0].promotions;
+    if (!wfi_grid_holds(grid, site) || wf_site_distance(&grid->space, site, query->local) > query->radius_m)
+        return true;
+    if (query->sites_left-- <= 0) return false;
+    wf_cell cell = {site.x, site.y, site.z, query->grid_index, 0, (uint8_t)site.scale};
+    if (promotions >> site.scale & 1 && !query->passes(query->user, cell)) return false;
+    bool has_narrower_cells = promotions & ((UINT64_C(1) << site.scale) - 1);
+    for (int32_t i = 0; has_narrower_cells && i < site_part_count(&grid->space); i++)
+        if (!site_passes(query, wf_site_part(&grid->space, site, i))) return false;
+    return true;
+}
+
+bool wfi_all_detail_passes(detail_query *query) {
+    int32_t widest = highest_bit(query->grid->levels[0].promotions | 1U);
+    window w = wfi_window_around(query->grid, query->local, query->radius_m, widest);
+    wf_site site;
+    for (bool more = wfi_window_first(&w, &site); more; more = wfi_window_next(&w, &site))
+        if (!site_passes(query, site)) return false;
+    return true;
 }

@@ -80,7 +80,7 @@ double wfi_site_radius(const wf_space *space, int32_t scale) {
 bool wfi_site_touches(const wf_space *space, wf_site site, const wf_box *local) {
     if (space->kind == WF_SPACE_SPHERE) {
         wf_vec3 center = vec_scale(vec_add(local->low, local->high), 0.5);
-        return wfi_sphere_distance(space, site, center) <= vec_length(vec_sub(local->high, center));
+        return wfi_sphere_distance(space, site, center) <= vec_distance(local->high, center);
     }
     wf_box box = site_box(space, &site);
     return box.low.x <= local->high.x && box.high.x >= local->low.x && box.low.y <= local->high.y &&

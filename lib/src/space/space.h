@@ -2,10 +2,11 @@
 #ifndef WFI_SPACE_H
 #define WFI_SPACE_H
 
+#include "space/sphere.h"
 #include "support/vec.h"
 #include "wayfar/grid.h"
 
-enum { MAX_SCALE = 60, SPHERE_FACES = 6 };
+enum { MAX_SCALE = 60 };
 
 // The sites of one scale from low to high, both included.
 typedef struct window {
@@ -23,9 +24,9 @@ static inline int64_t floor_shift(int64_t value, int32_t bits) {
 
 // On a plane, in XY.
 static inline double box_distance(const wf_space *space, const wf_box *box, const wf_vec3 *at) {
-    double x = interval_gap(box->low.x, box->high.x, at->x), y = interval_gap(box->low.y, box->high.y, at->y);
-    double z = space->kind == WF_SPACE_PLANE ? 0 : interval_gap(box->low.z, box->high.z, at->z);
-    return sqrt(x * x + y * y + z * z);
+    wf_vec3 offset = box_offset(box, at);
+    if (space->kind == WF_SPACE_PLANE) offset.z = 0;
+    return vec_length(offset);
 }
 
 // For a plane or a volume.
@@ -45,6 +46,7 @@ double wfi_site_radius(const wf_space *space, int32_t scale);
 // Edges included. On a sphere the box's bounding sphere stands in for it.
 bool wfi_site_touches(const wf_space *space, wf_site site, const wf_box *local);
 
+// Turns a direction of the world into the space's frame.
 wf_vec3 wfi_space_direction(const wf_space *space, wf_vec3 world);
 
 // A few wide sites, of at least this scale, that hold all of the grid within `reach_m` of a point.
@@ -54,11 +56,23 @@ bool wfi_window_holds(const window *w, wf_site site);
 bool wfi_window_first(const window *w, wf_site *site);
 bool wfi_window_next(const window *w, wf_site *site);
 
+// Whether a site touches the grid's bounds.
 bool wfi_grid_holds(const wf_grid_def *grid, wf_site site);
+// Whether the grid has a place for a cell, whatever its numbers are.
+bool wfi_grid_has_place(const wf_grid_def *grid, wf_cell cell);
 bool wfi_grid_is_valid(const wf_grid_def *grid);
 
-wf_site wfi_sphere_site_at(const wf_space *space, wf_vec3 local, int32_t scale);
-wf_vec3 wfi_sphere_point(const wf_space *space, wf_site site, double u, double v);
-double wfi_sphere_distance(const wf_space *space, wf_site site, wf_vec3 local);
+// A test of each full-detail cell within a radius.
+typedef struct detail_query {
+    const wf_grid_def *grid;
+    uint16_t grid_index;
+    wf_vec3 local;
+    double radius_m;
+    int32_t sites_left; // an enormous radius gets a no, not a hang
+    bool (*passes)(const void *user, wf_cell cell);
+    const void *user;
+} detail_query;
+
+bool wfi_all_detail_passes(detail_query *query);
 
 #endif

@@ -1,6 +1,8 @@
 // The cube-sphere. A face's lattice is warped by a quadratic, which evens out the cells' areas and needs no
 // trigonometry. Cell edges stay great circles, so the nearest point of a patch has a closed form.
-#include "space/space.h"
+#include "space/sphere.h"
+
+#include "support/vec.h"
 
 // x along the face's normal; y and z across it.
 static wf_vec3 to_face(wf_vec3 p, int64_t face) {

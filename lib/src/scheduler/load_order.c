@@ -1,0 +1,224 @@
+#include "scheduler/load_order.h"
+
+// An item's bytes, where they are not a size.
+#define QUEUED INT64_C(-1)
+#define NO_ROOM_WILL_DO INT64_MAX
+
+void wfi_load_order_init(load_order *loads, cell_table *table, const ranker *r) {
+    loads->ranker = r;
+    loads->table = table;
+    wfi_slot_set_init(&loads->stale, table);
+    for (int i = 0; i < LOAD_HEAPS; i++) wfi_heap_init(&loads->heaps[i], table);
+    TABLE_ADD_COLUMN(table, loads->was_waiting, bool);
+    wfi_order_init(&loads->front, table, false);
+}
+
+void wfi_load_order_free(load_order *loads) {
+    wfi_release(loads->table->memory, loads->turns, (size_t)loads->turn_capacity * sizeof(source_turn));
+}
+
+// ---- Fair sharing
+
+bool wfi_turns_reserve(load_order *loads, int32_t count) {
+    source_turn *turns =
+        wfi_grow(loads->table->memory, loads->turns, &loads->turn_capacity, count, sizeof(source_turn));
+    if (turns) loads->turns = turns;
+    return turns != NULL;
+}
+
+void wfi_turns_reset(load_order *loads, uint32_t claimant_index) {
+    assert(claimant_index < (uint32_t)loads->turn_capacity);
+    loads->turns[claimant_index].taken = 0;
+}
+
+void wfi_turns_charge(load_order *loads, const claimant *source) {
+    source_turn *turn = &loads->turns[source->index];
+    loads->turn = greatest(turn->taken, loads->turn);
+    turn->taken = loads->turn + 1 / source->share;
+}
+
+// Fair queueing: a source's cells take turns 1 / share apart, from its last turn or from now if it was idle.
+// It scores each cell of the front by its turn, and leaves them out of order.
+static void deal_turns(load_order *loads) {
+    order *front = &loads->front;
+    int32_t count = front->count;
+    for (int32_t i = 0; i < count; i++) {
+        const claimant *source = front->cells[i].nearest;
+        if (source)
+            loads->turns[source->index].next = greatest(loads->turns[source->index].taken, loads->turn);
+    }
+    wfi_order_heapify(front);
+    while (front->count) {
+        ranked_cell cell = wfi_order_pop(front);
+        if (cell.nearest) {
+            cell.rank.score = loads->turns[cell.nearest->index].next;
+            loads->turns[cell.nearest->index].next += 1 / cell.nearest->share;
+        }
+        front->cells[front->count] = cell;
+    }
+    front->count = count;
+}
+
+// ---- Opening
+
+void wfi_load_order_open_ranked(load_order *loads, bool has_starved, bool fair_share) {
+    const lifecycle *life = loads->ranker->life;
+    order *front = &loads->front;
+    loads->is_open = true;
+    front->count = 0;
+    LIST_EACH (link, &life->queued) order_append(front, STATE_NODE(link, waiting));
+    if (has_starved)
+        LIST_EACH (link, &life->starved) order_append(front, STATE_NODE(link, waiting));
+    wfi_rank(loads->ranker, front, FOR_LOADING);
+    if (fair_share) deal_turns(loads);
+    wfi_order_heapify(front);
+}
+
+// The room without which an offer to a starved cell, or to any of its family, does nothing.
+static int64_t least_useful_room(const lifecycle *life, node *n) {
+    // A failed offer starves the members that are queued.
+    for (node *member = first_member(n); member; member = next_member(member))
+        if (is_queued(life, member)) return 0;
+    return awaits_parent(life, n) ? NO_ROOM_WILL_DO : bytes_to_load(n);
+}
+
+// Brings up to date the bytes of those of a family that the heaps hold as starved.
+static void update_bytes(load_order *loads, node *n) {
+    travel_heap *heap = &loads->heaps[is_last_cover(n)];
+    int64_t bytes = QUEUED;
+    for (node *member = first_member(n); member; member = next_member(member)) {
+        const heap_item *held = heap_find(heap, member->slot.index);
+        if (!held || held->bytes == QUEUED) continue;
+        if (bytes == QUEUED) bytes = least_useful_room(loads->ranker->life, n);
+        heap_item item = *held;
+        item.bytes = bytes;
+        if (held->bytes != bytes) wfi_heap_put(heap, item);
+    }
+}
+
+void wfi_load_order_mark_state(load_order *loads, uint32_t slot_index) {
+    load_order_mark(loads, slot_index);
+    node *n = table_node_at(loads->table, slot_index);
+    if (!n) return;
+    update_bytes(loads, n);
+    if (is_in_family(n) && n->first_child) update_bytes(loads, n->first_child);
+}
+
+static void update_heaps(load_order *loads) {
+    const lifecycle *life = loads->ranker->life;
+    while (loads->stale.count) {
+        uint32_t index = slot_set_pop(&loads->stale);
+        node *n = table_node_at(loads->table, index);
+        bool is_waiting = n && (is_queued(life, n) || is_starved(life, n));
+        loads->was_waiting[index] = is_waiting;
+        // The slot may have been another cell's, in the other heap.
+        for (int i = 0; i < LOAD_HEAPS; i++)
+            if (!is_waiting || i != is_last_cover(n)) wfi_heap_remove(&loads->heaps[i], index);
+        if (!is_waiting) continue;
+        claim by = claim_on(loads->ranker, n);
+        heap_item item = {.tier = plain_load_rank(&by).tier,
+                          .key_m = travel_key(loads->ranker, n, by.distance_m),
+                          .bytes = is_queued(life, n) ? QUEUED : least_useful_room(life, n),
+                          .slot = index};
+        wfi_heap_put(&loads->heaps[is_last_cover(n)], item);
+    }
+    assert(loads->heaps[0].count + loads->heaps[1].count == life->queued.count + life->starved.count);
+}
+
+void wfi_load_order_open_heaps(load_order *loads, bool has_starved) {
+    loads->is_open = loads->uses_heaps = true;
+    loads->has_starved = has_starved;
+    loads->front.count = 0;
+    loads->last.node = NULL;
+    update_heaps(loads);
+}
+
+// ---- Reading
+
+// Moves a cell to the front, unless its turn has been passed over.
+static void push_unless_passed(load_order *loads, node *n, const claim *by) {
+    ranked_cell cell = {plain_load_rank(by), n, by->nearest};
+    if (!loads->last.node || is_better(&loads->last, &cell)) wfi_order_push(&loads->front, &cell);
+}
+
+void wfi_load_order_pin(load_order *loads) {
+    if (!loads->uses_heaps) return;
+    loads->uses_heaps = false;
+    for (const travel_heap *heap = loads->heaps; heap < loads->heaps + LOAD_HEAPS; heap++) {
+        for (const heap_item *item = heap->items; item < heap->items + heap->count; item++) {
+            if (!loads->has_starved && item->bytes != QUEUED) continue;
+            node *n = table_node_at(loads->table, item->slot);
+            claim by = claim_on(loads->ranker, n);
+            push_unless_passed(loads, n, &by);
+        }
+    }
+}
+
+static double nearest_possible_m(const load_order *loads, const heap_item *item) {
+    return item->key_m - loads->ranker->odometer_m;
+}
+
+// Whether the front's first cell is sure to go before an item.
+static bool front_goes_first(const load_order *loads, const heap_item *item) {
+    if (!loads->front.count) return false;
+    const rank *first = &loads->front.cells[0].rank;
+    return first->tier != item->tier ? first->tier < item->tier
+                                     : first->distance_m < nearest_possible_m(loads, item);
+}
+
+// The most room that this item, or any after it in its heap, could get. It stops counting at the item's need.
+static int64_t room_for(const load_order *loads, const room_bounds *room, const heap_item *item,
+                        bool last_cover) {
+    rank best_case = wfi_wanted_keep_rank(item->tier, last_cover, nearest_possible_m(loads, item));
+    int64_t bytes = room->spare_bytes;
+    for (int32_t i = 0; bytes < item->bytes; i++) {
+        const ranked_cell *victim = wfi_victim_at(room->victims, i);
+        if (!victim || !outranks(&best_case, WF_MAX_LEVELS, victim)) break;
+        bytes += resident_bytes(victim->node);
+    }
+    return bytes > 0 ? bytes : 0;
+}
+
+// Moves to the front every cell of one heap that could be next, and could find room.
+static void fill_front(load_order *loads, room_bounds *room, bool last_cover) {
+    travel_heap *heap = &loads->heaps[last_cover];
+    int64_t *most_bytes = &room->most_bytes[last_cover];
+    if (!loads->has_starved) *most_bytes = QUEUED;
+    if (room->victims && *most_bytes == NO_ROOM_WILL_DO) *most_bytes = NO_ROOM_WILL_DO - 1;
+    for (;;) {
+        const heap_item *first = wfi_heap_first_within(heap, *most_bytes);
+        if (!first || front_goes_first(loads, first)) return;
+        node *n = table_node_at(loads->table, first->slot);
+        claim by = claim_on(loads->ranker, n);
+        assert(plain_load_rank(&by).tier == first->tier);
+        heap_item fresh = *first;
+        fresh.key_m = travel_key(loads->ranker, n, by.distance_m);
+        if (fresh.key_m > first->key_m) {
+            wfi_heap_put(heap, fresh);
+            continue;
+        }
+        int64_t bytes = room->victims ? room_for(loads, room, first, last_cover) : first->bytes;
+        if (bytes < first->bytes) {
+            *most_bytes = bytes;
+            continue;
+        }
+        wfi_heap_remove(heap, fresh.slot);
+        load_order_mark(loads, fresh.slot);
+        push_unless_passed(loads, n, &by);
+    }
+}
+
+bool wfi_load_order_next(load_order *loads, room_bounds *room, ranked_cell *next) {
+    assert(loads->is_open);
+    if (loads->uses_heaps) {
+        fill_front(loads, room, true);
+        fill_front(loads, room, false);
+    }
+    if (!loads->front.count) {
+        // Whatever the heaps still hold has been passed over.
+        loads->uses_heaps = false;
+        return false;
+    }
+    *next = loads->last = wfi_order_pop(&loads->front);
+    return true;
+}
