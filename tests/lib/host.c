@@ -231,11 +231,14 @@ void host_take_commands(host *h) {
         host_require(h, ++taken < MOST_COMMANDS, "the frame never ends");
         h->total[c.kind]++;
         h->in_frame[c.kind]++;
-        h->digest = cell_hash(c.cell, h->digest + c.kind + 8 * (uint64_t)c.step_count);
+        h->digest = cell_hash(c.cell, scramble(h->digest + c.ticket.id) + c.kind + 8 * (uint64_t)c.evicted +
+                                          16 * (uint64_t)c.step_count);
         if (h->logged < HOST_LOG) h->log[h->logged++] = c;
         perform(h, &c);
         if (h->after_command) h->after_command(h, &c);
     }
+    h->digest = scramble(h->digest + (uint64_t)wf_get_stats(h->s).starved);
+    if (h->is_replay) return;
     host_check_transitions(h);
     check_totals(h);
     const char *broken = wf_validate(h->s);

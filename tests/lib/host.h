@@ -41,7 +41,8 @@ struct host {
     void *user;
     int64_t refused_allocation; // its number, or 0
     bool out_of_memory;
-    uint64_t seed; // printed on failure
+    bool is_replay; // of a run that has been checked, so that the costly checks can be left out
+    uint64_t seed;  // printed on failure
 
     // The test reads these.
     int64_t frame, now_ns, allocations, allocated_bytes;
@@ -51,7 +52,7 @@ struct host {
     int64_t held_bytes;
     wf_command log[HOST_LOG]; // the frame's first commands
     int32_t logged;
-    uint64_t digest; // of every command
+    uint64_t digest; // of every command, and of how many cells starve
     wf_grid_def grids[HOST_GRIDS];
     int32_t grid_count;
     ledger cells;

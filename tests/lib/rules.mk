@@ -4,9 +4,10 @@ SOAK_SEEDS ?= 100000
 FUZZ_SECONDS ?= 600
 LEAST_COVERAGE = 95
 
-LIB_TEST_KIT := $(patsubst %,$(BUILD)/tests/lib/%.o,host transitions ledger oracle draws swarm scenes)
+LIB_TEST_KIT := $(patsubst %,$(BUILD)/tests/lib/%.o,host transitions ledger oracle full_sort draws swarm scenes)
 LIB_TEST_PROGRAMS := $(patsubst %.c,%,$(sort $(wildcard tests/lib/test_*.c)))
 LIB_TEST_CHECKED = -g -Werror -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+FULL_SORT_LINK = -Wl,--wrap=wfi_admit_next,--wrap=wfi_evict_excess
 lib_variant = $(MAKE) -s --no-print-directory BUILD=$(BUILD)/$(1) CFLAGS='$(2)'
 
 .PHONY: test-lib soak fuzz coverage lib-test-packages run-lib-tests test-lib-checked test-lib-threads \
@@ -19,10 +20,10 @@ lib-test-packages:
 
 $(BUILD)/tests/lib/%.o: tests/lib/%.c
 	@mkdir -p $(@D)
-	@$(COMPILE) -Itests -c $< -o $@
+	@$(COMPILE) -Itests -Ilib/src -c $< -o $@
 
 $(addprefix $(BUILD)/,$(LIB_TEST_PROGRAMS) tests/lib/soak tests/lib/fuzz): %: %.o $(LIB_TEST_KIT) $(LIB_OBJECTS)
-	@$(CC) $(CFLAGS) $(LIB_TEST_LINK) $^ -lcmocka -lm -pthread -o $@
+	@$(CC) $(CFLAGS) $(LIB_TEST_LINK) $(FULL_SORT_LINK) $^ -lcmocka -lm -pthread -o $@
 
 run-lib-tests: $(addprefix $(BUILD)/,$(LIB_TEST_PROGRAMS))
 	@for program in $^; do $$program || failed=1; done; test -z "$$failed"

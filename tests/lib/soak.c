@@ -13,6 +13,7 @@ static void seeds_survive(void **state) {
     for (uint64_t seed = seeds->first; seed < seeds->end; seed++) {
         swarm_run(seed, SWARM_FAULTY);
         if (seed % 8 == 0) swarm_run(seed, SWARM_INSTANT);
+        if (seed % 32 == 1) swarm_run(seed, SWARM_CROWDED);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "lib/swarm.h"
 
 #include "lib/draws.h"
+#include "lib/full_sort.h"
 #include "lib/oracle.h"
 
 enum { SOURCES = 3, FRAMES = 24, EDITS = 4, SETTLING_FRAMES = 20000 };
@@ -20,7 +21,8 @@ typedef struct swarm {
     edit edits[EDITS];
     int32_t edit_count;
     uint64_t epochs[HOST_GRIDS], empty_in_8;
-    bool instant, faults_on, slow, failing, misjudged, vetoing, short_of_memory, editing, predicting, shared;
+    bool instant, crowded, faults_on, slow, failing, misjudged, vetoing, short_of_memory, editing, predicting,
+        shared;
 } swarm;
 
 static const wf_vec3 look_ahead = {DRAWN_CELL_M, 3, -2};
@@ -150,6 +152,8 @@ static void steer(swarm *w, int32_t i) {
         w->velocities[i] = near_to(d, (wf_vec3){0}, ldexp(DRAWN_CELL_M, -below(d, 5)) * (below(d, 6) > 0));
     from->position = plus(from->position, w->velocities[i]);
     assert_ok(wf_source_move(s, w->sources[i], from->position));
+    // Each of the rest has every cell ranked anew, which would hide a stale rank.
+    if (w->crowded && !one_in(d, 4)) return;
     if (one_in(d, 3)) {
         wf_vec3 to = near_to(d, from->direction, one_in(d, 3) ? 2 : 0.2);
         double length = sqrt(to.x * to.x + to.y * to.y + to.z * to.z);
@@ -189,14 +193,26 @@ static void edit_world(swarm *w) {
     assert_ok(wf_invalidate(h->s, grid, box, below(d, 4)));
 }
 
+// A crowded world's cap is a share of what is wanted, so that it binds.
+static void redraw_budget(swarm *w) {
+    host *h = w->host;
+    h->budget = draw_budget(&w->dice);
+    if (!w->crowded) return;
+    wf_stats stats = wf_get_stats(h->s);
+    double wanted_mb = (double)(stats.held_bytes + stats.starved_bytes) / MB + stats.queued;
+    h->budget.memory_mb = wanted_mb * between(&w->dice, 0.2, 1.2);
+    h->budget.cache_mb *= 10;
+    h->budget.fair_share &= one_in(&w->dice, 4);
+}
+
 static void disturb_host(swarm *w) {
     dice *d = &w->dice;
     host *h = w->host;
-    if (w->editing && one_in(d, 4)) edit_world(w);
+    if (w->editing && one_in(d, w->crowded ? 16 : 4)) edit_world(w);
     if (h->holding_count && one_in(d, 3)) host_force(h, h->holdings[below(d, 32)].ticket);
     if (w->shared && one_in(d, 6)) assert_ok(wf_set_external_bytes(h->s, (int64_t)below(d, 12) * MB));
     if (one_in(d, 4)) host_take_commands(h);
-    if (one_in(d, 20)) h->budget = draw_budget(d);
+    if (one_in(d, 20) || (w->crowded && h->frame == 1)) redraw_budget(w);
     if (!w->short_of_memory) return;
     h->refused_allocation = h->allocations + 1 + below(d, 8);
     h->out_of_memory = one_in(d, 8);
@@ -246,6 +262,7 @@ static void run_frame(swarm *w) {
     wf_status status = host_try_frame(h);
     if (status == WF_OUT_OF_MEMORY && w->short_of_memory && w->faults_on) return;
     host_require(h, status == WF_OK, "a tick failed");
+    if (h->is_replay) return;
     if (!w->instant) oracle_rescan(&w->oracle, h, w->watchers, 2 * SOURCES);
     oracle_check_wanted(&w->oracle, h);
     if (w->instant) oracle_check_events(&w->oracle, h, &due);
@@ -260,10 +277,12 @@ static void settle(swarm *w) {
     h->now_ns += 2000000000;
     look(w, h->now_ns + h->frame_ns);
     host_run(h, 1);
-    oracle_rescan(&w->oracle, h, w->watchers, 2 * SOURCES);
     host_settle(h, SETTLING_FRAMES);
-    oracle_check_wanted(&w->oracle, h);
-    if (!wf_get_stats(h->s).starved) oracle_check_shown(&w->oracle, h);
+    if (!h->is_replay) {
+        oracle_rescan(&w->oracle, h, w->watchers, 2 * SOURCES);
+        oracle_check_wanted(&w->oracle, h);
+        if (!wf_get_stats(h->s).starved) oracle_check_shown(&w->oracle, h);
+    }
 
     int32_t loads = h->total[WF_LOAD], flips = h->total[WF_SHOW] + h->total[WF_HIDE];
     host_run(h, 2);
@@ -272,7 +291,7 @@ static void settle(swarm *w) {
     if (!wf_get_stats(h->s).starved) return;
     h->budget = wf_default_budget();
     host_settle(h, SETTLING_FRAMES);
-    oracle_check_shown(&w->oracle, h);
+    if (!h->is_replay) oracle_check_shown(&w->oracle, h);
 }
 
 static void draw_faults(swarm *w) {
@@ -284,9 +303,13 @@ static void draw_faults(swarm *w) {
     w->host->step_ns = 1000000;
 }
 
-uint64_t swarm_run(uint64_t seed, swarm_host kind) {
+static uint64_t play(uint64_t seed, swarm_host kind, bool is_replay) {
     host *h = host_create();
-    swarm w = {.host = h, .dice = {scramble(seed)}, .instant = kind == SWARM_INSTANT};
+    swarm w = {.host = h,
+               .dice = {scramble(seed)},
+               .instant = kind == SWARM_INSTANT,
+               .crowded = kind == SWARM_CROWDED};
+    h->is_replay = is_replay;
     h->seed = seed;
     h->user = &w;
     h->describe = describe;
@@ -296,11 +319,13 @@ uint64_t swarm_run(uint64_t seed, swarm_host kind) {
     if (!w.instant) draw_faults(&w);
     if (one_in(&w.dice, 3)) add_policy(&w);
     wf_grid_def grid = draw_grid(&w.dice, w.instant);
+    for (int32_t i = 0; w.crowded && i < grid.level_count; i++)
+        grid.levels[i].range_m += ldexp(DRAWN_CELL_M, i) * (grid.space.kind == WF_SPACE_PLANE ? 2 : 0.25);
     assert_ok(host_add_grid(h, &grid));
     for (int32_t i = 0; i < SOURCES; i++)
         if (i == 0 || one_in(&w.dice, 3)) add_source(&w, i);
 
-    for (int32_t frame = 0; frame < FRAMES; frame++) {
+    for (int32_t frame = 0; frame < (w.crowded ? 3 * FRAMES : FRAMES); frame++) {
         disturb(&w);
         run_frame(&w);
     }
@@ -309,5 +334,17 @@ uint64_t swarm_run(uint64_t seed, swarm_host kind) {
     uint64_t digest = h->digest;
     ledger_free(&w.oracle.cells);
     host_destroy(h);
+    return digest;
+}
+
+uint64_t swarm_run(uint64_t seed, swarm_host kind) {
+    full_sort_end(); // in case the last run failed in its replay
+    uint64_t digest = play(seed, kind, false);
+    if (kind == SWARM_INSTANT) return digest;
+    full_sort_begin();
+    uint64_t expected = play(seed, kind, true);
+    full_sort_end();
+    if (digest != expected)
+        fail_msg("seed %llu: the commands are not the full sort's", (unsigned long long)seed);
     return digest;
 }

@@ -10,6 +10,10 @@ TEST(the_core_survives_faults_and_settles) {
     for (uint64_t seed = 0; seed < 500; seed++) swarm_run(seed, SWARM_FAULTY);
 }
 
+TEST(a_crowded_world_loads_and_evicts_as_the_full_sort_does) {
+    for (uint64_t seed = 0; seed < 30; seed++) swarm_run(seed, SWARM_CROWDED);
+}
+
 // A change to what the swarm draws gives these seeds other worlds.
 TEST(seeds_that_once_failed_pass) {
     const uint64_t seeds[] = {4, 1204, 3882, 4720, 4953, 6057, 8995, 9231, 23380};
@@ -25,6 +29,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_instant_host_gets_the_oracles_events),
         cmocka_unit_test(the_core_survives_faults_and_settles),
+        cmocka_unit_test(a_crowded_world_loads_and_evicts_as_the_full_sort_does),
         cmocka_unit_test(seeds_that_once_failed_pass),
         cmocka_unit_test(the_same_calls_give_the_same_commands),
     };

@@ -150,7 +150,7 @@ static bool make_room(admission *a, node *n) {
 // Whether an evicted cell could get room again while the orders are open.
 static bool may_return(const admission *a, node *n) {
     for (node *member = first_member(n); member; member = next_member(member))
-        if (a->loads.was_waiting[member->slot.index] || state_of(member)->edit.owner) return true;
+        if (a->loads.is_pending[member->slot.index] || state_of(member)->edit.owner) return true;
     return false;
 }
 

@@ -1,15 +1,15 @@
 #include "scheduler/load_order.h"
 
-// An item's bytes, where they are not a size.
-#define QUEUED INT64_C(-1)
-#define NO_ROOM_WILL_DO INT64_MAX
+// Taking one cell out of a heap costs about as much as a pass over this many.
+enum { ITEMS_PER_REMOVAL = 128 };
 
 void wfi_load_order_init(load_order *loads, cell_table *table, const ranker *r) {
     loads->ranker = r;
     loads->table = table;
     wfi_slot_set_init(&loads->stale, table);
     for (int i = 0; i < LOAD_HEAPS; i++) wfi_heap_init(&loads->heaps[i], table);
-    TABLE_ADD_COLUMN(table, loads->was_waiting, bool);
+    TABLE_ADD_COLUMN(table, loads->far_keys_m, double);
+    TABLE_ADD_COLUMN(table, loads->is_pending, bool);
     wfi_order_init(&loads->front, table, false);
 }
 
@@ -104,20 +104,28 @@ void wfi_load_order_mark_state(load_order *loads, uint32_t slot_index) {
     if (is_in_family(n) && n->first_child) update_bytes(loads, n->first_child);
 }
 
+// Notes a distance that has just been measured, and returns the cell's key.
+static double note_distance(load_order *loads, const node *n, double distance_m) {
+    loads->far_keys_m[n->slot.index] = -travel_key(loads->ranker, n, -distance_m);
+    return travel_key(loads->ranker, n, distance_m);
+}
+
 static void update_heaps(load_order *loads) {
     const lifecycle *life = loads->ranker->life;
+    for (int i = 0; i < LOAD_HEAPS; i++)
+        if (loads->heaps[i].has_hidden) wfi_heap_hide(&loads->heaps[i], NULL, NULL);
     while (loads->stale.count) {
         uint32_t index = slot_set_pop(&loads->stale);
         node *n = table_node_at(loads->table, index);
         bool is_waiting = n && (is_queued(life, n) || is_starved(life, n));
-        loads->was_waiting[index] = is_waiting;
+        loads->is_pending[index] = is_waiting;
         // The slot may have been another cell's, in the other heap.
         for (int i = 0; i < LOAD_HEAPS; i++)
             if (!is_waiting || i != is_last_cover(n)) wfi_heap_remove(&loads->heaps[i], index);
         if (!is_waiting) continue;
         claim by = claim_on(loads->ranker, n);
         heap_item item = {.tier = plain_load_rank(&by).tier,
-                          .key_m = travel_key(loads->ranker, n, by.distance_m),
+                          .key_m = note_distance(loads, n, by.distance_m),
                           .bytes = is_queued(life, n) ? QUEUED : least_useful_room(life, n),
                           .slot = index};
         wfi_heap_put(&loads->heaps[is_last_cover(n)], item);
@@ -136,9 +144,11 @@ void wfi_load_order_open_heaps(load_order *loads, bool has_starved) {
 // ---- Reading
 
 // Moves a cell to the front, unless its turn has been passed over.
-static void push_unless_passed(load_order *loads, node *n, const claim *by) {
+static bool push_unless_passed(load_order *loads, node *n, const claim *by) {
     ranked_cell cell = {plain_load_rank(by), n, by->nearest};
-    if (!loads->last.node || is_better(&loads->last, &cell)) wfi_order_push(&loads->front, &cell);
+    bool is_to_come = !loads->last.node || is_better(&loads->last, &cell);
+    if (is_to_come) wfi_order_push(&loads->front, &cell);
+    return is_to_come;
 }
 
 void wfi_load_order_pin(load_order *loads) {
@@ -166,6 +176,13 @@ static bool front_goes_first(const load_order *loads, const heap_item *item) {
                                      : first->distance_m < nearest_possible_m(loads, item);
 }
 
+static bool is_surely_passed(const void *user, const heap_item *item) {
+    const load_order *loads = user;
+    const rank *last = &loads->last.rank;
+    double farthest_m = loads->far_keys_m[item->slot] + loads->ranker->odometer_m;
+    return item->tier != last->tier ? item->tier < last->tier : farthest_m < last->distance_m;
+}
+
 // The most room that this item, or any after it in its heap, could get. It stops counting at the item's need.
 static int64_t room_for(const load_order *loads, const room_bounds *room, const heap_item *item,
                         bool last_cover) {
@@ -185,14 +202,14 @@ static void fill_front(load_order *loads, room_bounds *room, bool last_cover) {
     int64_t *most_bytes = &room->most_bytes[last_cover];
     if (!loads->has_starved) *most_bytes = QUEUED;
     if (room->victims && *most_bytes == NO_ROOM_WILL_DO) *most_bytes = NO_ROOM_WILL_DO - 1;
-    for (;;) {
+    for (int32_t passed = 0;;) {
         const heap_item *first = wfi_heap_first_within(heap, *most_bytes);
         if (!first || front_goes_first(loads, first)) return;
         node *n = table_node_at(loads->table, first->slot);
         claim by = claim_on(loads->ranker, n);
         assert(plain_load_rank(&by).tier == first->tier);
         heap_item fresh = *first;
-        fresh.key_m = travel_key(loads->ranker, n, by.distance_m);
+        fresh.key_m = note_distance(loads, n, by.distance_m);
         if (fresh.key_m > first->key_m) {
             wfi_heap_put(heap, fresh);
             continue;
@@ -204,7 +221,9 @@ static void fill_front(load_order *loads, room_bounds *room, bool last_cover) {
         }
         wfi_heap_remove(heap, fresh.slot);
         load_order_mark(loads, fresh.slot);
-        push_unless_passed(loads, n, &by);
+        // When far cover evicts more than it needs, thousands of cells that were passed over would now fit.
+        if (!push_unless_passed(loads, n, &by) && ++passed == 1 + heap->count / ITEMS_PER_REMOVAL)
+            wfi_heap_hide(heap, is_surely_passed, loads);
     }
 }
 
@@ -220,5 +239,6 @@ bool wfi_load_order_next(load_order *loads, room_bounds *room, ranked_cell *next
         return false;
     }
     *next = loads->last = wfi_order_pop(&loads->front);
+    if (loads->uses_heaps) loads->is_pending[next->node->slot.index] = false;
     return true;
 }

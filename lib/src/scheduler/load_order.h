@@ -10,6 +10,10 @@
 // Detail and last cover have a heap each. Within one, the order for loading is also that for keeping.
 enum { LOAD_HEAPS = 2 };
 
+// An item's bytes, where they are not a size.
+#define QUEUED INT64_C(-1)
+#define NO_ROOM_WILL_DO (INT64_MAX - 1)
+
 // A source's place under fair sharing.
 typedef struct source_turn {
     double taken, next;
@@ -21,7 +25,8 @@ typedef struct load_order {
     const cell_table *table;
     slot_set stale;                // cells whose place in the heaps is out of date
     travel_heap heaps[LOAD_HEAPS]; // an item's bytes are the room without which an offer does nothing
-    bool *was_waiting;             // by slot: when the heaps were last brought up to date
+    double *far_keys_m;            // by slot: with the odometer added, the farthest that the cell can be
+    bool *is_pending; // by slot: the cell was in the heaps at the opening, and has not been taken
     order front;
     ranked_cell last; // that was taken
     bool is_open, uses_heaps, has_starved;
@@ -39,7 +44,7 @@ typedef struct room_bounds {
 } room_bounds;
 
 static inline room_bounds unknown_room(void) {
-    return (room_bounds){.most_bytes = {INT64_MAX, INT64_MAX}};
+    return (room_bounds){.most_bytes = {NO_ROOM_WILL_DO, NO_ROOM_WILL_DO}};
 }
 
 void wfi_load_order_init(load_order *loads, cell_table *table, const ranker *r);

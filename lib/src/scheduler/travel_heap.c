@@ -19,13 +19,19 @@ static void place(travel_heap *heap, int32_t at, const heap_item *item) {
     heap->places[item->slot] = at + 1;
 }
 
+static int64_t least_bytes_at(const travel_heap *heap, int32_t at) {
+    const heap_item *items = heap->items;
+    int64_t bytes = items[at].hidden ? INT64_MAX : items[at].bytes;
+    for (int32_t child = 2 * at + 1; child <= 2 * at + 2 && child < heap->count; child++)
+        bytes = items[child].least_bytes < bytes ? items[child].least_bytes : bytes;
+    return bytes;
+}
+
 // Mends least_bytes upwards from `at`. No item has moved above `highest`, so it may stop early there.
 static void update_least_bytes(travel_heap *heap, int32_t at, int32_t highest) {
     heap_item *items = heap->items;
     for (;; at = parent_of(at)) {
-        int64_t bytes = items[at].bytes;
-        for (int32_t child = 2 * at + 1; child <= 2 * at + 2 && child < heap->count; child++)
-            bytes = items[child].least_bytes < bytes ? items[child].least_bytes : bytes;
+        int64_t bytes = least_bytes_at(heap, at);
         if (at < highest && bytes == items[at].least_bytes) return;
         items[at].least_bytes = bytes;
         if (at == 0) return;
@@ -67,12 +73,22 @@ static const heap_item *search(const travel_heap *heap, int32_t at, int64_t byte
     if (at >= heap->count) return best;
     const heap_item *item = &heap->items[at];
     if (item->least_bytes > bytes || (best && !goes_before(item, best))) return best;
-    if (item->bytes <= bytes) return item;
+    if (item->bytes <= bytes && !item->hidden) return item;
     return search(heap, 2 * at + 2, bytes, search(heap, 2 * at + 1, bytes, best));
 }
 
 const heap_item *wfi_heap_first_within(const travel_heap *heap, int64_t bytes) {
+    assert(bytes < INT64_MAX);
     return search(heap, 0, bytes, NULL);
+}
+
+void wfi_heap_hide(travel_heap *heap, bool (*test)(const void *user, const heap_item *item),
+                   const void *user) {
+    heap->has_hidden = test != NULL;
+    for (int32_t at = heap->count; at-- > 0;) {
+        heap->items[at].hidden = test && test(user, &heap->items[at]);
+        heap->items[at].least_bytes = least_bytes_at(heap, at);
+    }
 }
 
 void wfi_heap_list(const travel_heap *heap, slot_set *slots) {

@@ -12,14 +12,16 @@ typedef struct heap_item {
     int64_t tier;
     double key_m;
     int64_t bytes;
-    int64_t least_bytes; // of this item and all below it
+    int64_t least_bytes; // of this item and all below it, but for hidden ones
     uint32_t slot;
+    bool hidden;
 } heap_item;
 
 typedef struct travel_heap {
     heap_item *items;
     int32_t *places; // by slot: one more than the item's index, or 0
     int32_t count;
+    bool has_hidden;
 } travel_heap;
 
 void wfi_heap_init(travel_heap *heap, cell_table *table);
@@ -29,8 +31,12 @@ void wfi_heap_put(travel_heap *heap, heap_item item);
 // The heap need not hold the slot.
 void wfi_heap_remove(travel_heap *heap, uint32_t slot_index);
 
-// The first item of at most that many bytes, or NULL.
+// The first item of at most that many bytes, which must be under INT64_MAX, or NULL.
 const heap_item *wfi_heap_first_within(const travel_heap *heap, int64_t bytes);
+
+// Hides from that search the items that pass a test, and no others, or none if it is NULL. Costs a pass.
+void wfi_heap_hide(travel_heap *heap, bool (*test)(const void *user, const heap_item *item),
+                   const void *user);
 
 // Adds the slot of every item to a set.
 void wfi_heap_list(const travel_heap *heap, slot_set *slots);
