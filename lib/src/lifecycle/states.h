@@ -51,6 +51,7 @@ static inline cell_state *state_of(const node *n) {
     return (cell_state *)(void *)n->lifecycle;
 }
 
+#define STATE_OFFSET(member) (offsetof(node, lifecycle) + offsetof(cell_state, member))
 #define STATE_NODE(link, member) LIST_ITEM(LIST_ITEM(link, cell_state, member), node, lifecycle)
 
 // One grid's unwanted cells that stay loaded for a time, the longest unwanted first.

@@ -27,6 +27,7 @@ typedef struct claim {
 typedef struct claim_reader {
     const void *user;
     claim (*claim_on)(const void *user, const node *n);
+    void (*prefetch_claim)(const node *n);
     double (*range_of)(const node *n);
 } claim_reader;
 

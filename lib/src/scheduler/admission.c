@@ -2,6 +2,8 @@
 
 // So few waiting cells cost less to rank than to keep in heaps.
 enum { FEW_WAITING = 8 };
+// After so many in a row, the rest are likely to be refused too.
+enum { FEW_REFUSALS = 8 };
 
 // The odometer starts again here, so that its rounding stays far below a key's slack.
 static const double longest_odometer_m = 1e9;
@@ -147,6 +149,11 @@ static bool make_room(admission *a, node *n) {
     return fits;
 }
 
+// What can be had without evicting a cell.
+static int64_t spare_bytes(const admission *a) {
+    return a->life->orphan_bytes - bytes_over_cap(a);
+}
+
 // Whether an evicted cell could get room again while the orders are open.
 static bool may_return(const admission *a, node *n) {
     for (node *member = first_member(n); member; member = next_member(member))
@@ -163,12 +170,19 @@ static bool may_pass_over_starved(admission *a) {
     return true;
 }
 
+// The same for an order that has no heaps to search.
+static void end_futile_offers(admission *a) {
+    bool is_reading_order = a->loads.is_open && (a->reloaded_last || !a->life->reloads.count);
+    if (is_reading_order && !a->loads.uses_heaps && a->victims.is_open && !gone_victim(a))
+        wfi_load_order_end_if_futile(&a->loads, &a->victims, spare_bytes(a));
+}
+
 static bool next_ranked(admission *a, room_bounds *room, ranked_cell *next) {
     if (!a->loads.is_open) open_loads(a);
     if (a->loads.uses_heaps && !room->victims && may_pass_over_starved(a)) {
         take_state_changes(a);
         room->victims = &a->victims;
-        room->spare_bytes = a->life->orphan_bytes - bytes_over_cap(a);
+        room->spare_bytes = spare_bytes(a);
     }
     return wfi_load_order_next(&a->loads, room, next);
 }
@@ -188,9 +202,14 @@ static bool next_offer(admission *a, room_bounds *room, ranked_cell *next, bool 
 bool wfi_admit_next(admission *a) {
     room_bounds room = unknown_room();
     ranked_cell best;
+    int32_t refusals = 0;
     for (bool is_reload; next_offer(a, &room, &best, &is_reload);) {
         bool is_waiting = is_queued(a->life, best.node) || is_starved(a->life, best.node);
-        if (!is_waiting || !make_room(a, best.node)) continue;
+        if (!is_waiting) continue;
+        if (!make_room(a, best.node)) {
+            if (++refusals == FEW_REFUSALS) end_futile_offers(a);
+            continue;
+        }
         // The starved that are left in the order get their try in the next frame.
         a->room_may_differ = true;
         if (!wfi_request(a->life, best.node)) return false;

@@ -66,9 +66,8 @@ void wfi_load_order_open_ranked(load_order *loads, bool has_starved, bool fair_s
     order *front = &loads->front;
     loads->is_open = true;
     front->count = 0;
-    LIST_EACH (link, &life->queued) order_append(front, STATE_NODE(link, waiting));
-    if (has_starved)
-        LIST_EACH (link, &life->starved) order_append(front, STATE_NODE(link, waiting));
+    wfi_order_append_list(front, &life->queued, STATE_OFFSET(waiting));
+    if (has_starved) wfi_order_append_list(front, &life->starved, STATE_OFFSET(waiting));
     wfi_rank(loads->ranker, front, FOR_LOADING);
     if (fair_share) deal_turns(loads);
     wfi_order_heapify(front);
@@ -168,12 +167,18 @@ static double nearest_possible_m(const load_order *loads, const heap_item *item)
     return item->key_m - loads->ranker->odometer_m;
 }
 
-// Whether the front's first cell is sure to go before an item.
-static bool front_goes_first(const load_order *loads, const heap_item *item) {
-    if (!loads->front.count) return false;
-    const rank *first = &loads->front.cells[0].rank;
-    return first->tier != item->tier ? first->tier < item->tier
-                                     : first->distance_m < nearest_possible_m(loads, item);
+static double fresh_key(void *user, uint32_t slot_index) {
+    load_order *loads = user;
+    const node *n = table_node_at(loads->table, slot_index);
+    return note_distance(loads, n, claim_on(loads->ranker, n).distance_m);
+}
+
+// The first item of a heap that needs at most that many bytes, and could go before the front's first cell.
+static const heap_item *first_rival(load_order *loads, travel_heap *heap, int64_t most_bytes) {
+    rank first = loads->front.count ? loads->front.cells[0].rank : worst_rank;
+    heap_search search = {most_bytes, first.tier, first.distance_m + loads->ranker->odometer_m, fresh_key,
+                          loads};
+    return wfi_heap_first(heap, &search);
 }
 
 static bool is_surely_passed(const void *user, const heap_item *item) {
@@ -202,25 +207,18 @@ static void fill_front(load_order *loads, room_bounds *room, bool last_cover) {
     int64_t *most_bytes = &room->most_bytes[last_cover];
     if (!loads->has_starved) *most_bytes = QUEUED;
     if (room->victims && *most_bytes == NO_ROOM_WILL_DO) *most_bytes = NO_ROOM_WILL_DO - 1;
-    for (int32_t passed = 0;;) {
-        const heap_item *first = wfi_heap_first_within(heap, *most_bytes);
-        if (!first || front_goes_first(loads, first)) return;
-        node *n = table_node_at(loads->table, first->slot);
-        claim by = claim_on(loads->ranker, n);
-        assert(plain_load_rank(&by).tier == first->tier);
-        heap_item fresh = *first;
-        fresh.key_m = note_distance(loads, n, by.distance_m);
-        if (fresh.key_m > first->key_m) {
-            wfi_heap_put(heap, fresh);
-            continue;
-        }
+    int32_t passed = 0;
+    for (const heap_item *first; (first = first_rival(loads, heap, *most_bytes));) {
         int64_t bytes = room->victims ? room_for(loads, room, first, last_cover) : first->bytes;
         if (bytes < first->bytes) {
             *most_bytes = bytes;
             continue;
         }
-        wfi_heap_remove(heap, fresh.slot);
-        load_order_mark(loads, fresh.slot);
+        node *n = table_node_at(loads->table, first->slot);
+        claim by = claim_on(loads->ranker, n);
+        assert(plain_load_rank(&by).tier == first->tier);
+        wfi_heap_remove(heap, n->slot.index);
+        load_order_mark(loads, n->slot.index);
         // When far cover evicts more than it needs, thousands of cells that were passed over would now fit.
         if (!push_unless_passed(loads, n, &by) && ++passed == 1 + heap->count / ITEMS_PER_REMOVAL)
             wfi_heap_hide(heap, is_surely_passed, loads);
@@ -241,4 +239,19 @@ bool wfi_load_order_next(load_order *loads, room_bounds *room, ranked_cell *next
     *next = loads->last = wfi_order_pop(&loads->front);
     if (loads->uses_heaps) loads->is_pending[next->node->slot.index] = false;
     return true;
+}
+
+void wfi_load_order_end_if_futile(load_order *loads, victims *v, int64_t spare_bytes) {
+    assert(!loads->uses_heaps);
+    const ranked_cell *victim = wfi_victim_at(v, 0);
+    for (int32_t i = 0; i < loads->front.count; i++) {
+        if (i + PREFETCH_LEAD < loads->front.count)
+            prefetch_state(loads->front.cells[i + PREFETCH_LEAD].node);
+        node *n = loads->front.cells[i].node;
+        int64_t bytes = least_useful_room(loads->ranker->life, n);
+        if (bytes == NO_ROOM_WILL_DO) continue;
+        rank keep = wfi_victims_rank_of(v, n);
+        if (bytes == 0 || bytes <= spare_bytes || (victim && outranks(&keep, n->cell.level, victim))) return;
+    }
+    loads->front.count = 0;
 }

@@ -61,6 +61,10 @@ void wfi_load_order_pin(load_order *loads);
 // False when the order is at its end.
 bool wfi_load_order_next(load_order *loads, room_bounds *room, ranked_cell *next);
 
+// Ends an order that is ranked in full if no offer could do anything, which costs less than making them all.
+// The first victim must not have gone.
+void wfi_load_order_end_if_futile(load_order *loads, victims *v, int64_t spare_bytes);
+
 // For a cell whose state has changed, which also changes the room that its family and its children need.
 void wfi_load_order_mark_state(load_order *loads, uint32_t slot_index);
 

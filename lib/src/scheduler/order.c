@@ -5,6 +5,18 @@ void wfi_order_init(order *o, cell_table *table, bool worst_first) {
     TABLE_ADD_COLUMN(table, o->cells, ranked_cell);
 }
 
+// From both ends at once, since each step waits on memory.
+void wfi_order_append_list(order *o, const list *cells, size_t link_offset) {
+    list_link *ahead = cells->ends.next, *behind = cells->ends.previous;
+    for (int32_t first = o->count, last = first + cells->count - 1; first <= last; first++, last--) {
+        o->cells[first].node = (node *)(void *)((char *)ahead - link_offset);
+        o->cells[last].node = (node *)(void *)((char *)behind - link_offset);
+        ahead = ahead->next;
+        behind = behind->previous;
+    }
+    o->count += cells->count;
+}
+
 static bool goes_before(const order *o, const ranked_cell *a, const ranked_cell *b) {
     return is_better(a, b) != o->worst_first;
 }

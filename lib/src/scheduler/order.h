@@ -10,6 +10,8 @@ typedef struct rank {
     double score, distance_m;
 } rank;
 
+static const rank worst_rank = {INT64_MAX, INFINITY, INFINITY};
+
 typedef struct ranked_cell {
     rank rank;
     node *node;
@@ -34,6 +36,9 @@ static inline bool is_better(const ranked_cell *a, const ranked_cell *b) {
     int by_rank = rank_compare(&a->rank, &b->rank);
     return by_rank ? by_rank < 0 : cell_precedes(&a->node->cell, &b->node->cell);
 }
+
+// Appends the cells of a list, which are yet to be ranked, given the offset of its links in a node.
+void wfi_order_append_list(order *o, const list *cells, size_t link_offset);
 
 // Appends a cell that is yet to be ranked.
 static inline void order_append(order *o, node *n) {

@@ -52,9 +52,16 @@ static void run_hooks(const policy_hooks *hooks, ranked_cell *cells, int32_t cou
     for (int32_t i = 0; i < count; i++) cells[i].rank.score = least(hooks->batch[i].score, INFINITY);
 }
 
+// A claim is found through its node, so that is asked for first.
+static void prefetch_ahead(const ranker *r, const ranked_cell *cell, int32_t cells_left) {
+    if (cells_left > 2 * PREFETCH_LEAD) prefetch_state(cell[2 * PREFETCH_LEAD].node);
+    if (cells_left > PREFETCH_LEAD) r->claims.prefetch_claim(cell[PREFETCH_LEAD].node);
+}
+
 static void rank_batch(const ranker *r, ranked_cell *cells, int32_t count, rank_purpose purpose) {
     bool has_hook = r->hooks->has_rank || (purpose == FOR_KEEPING && r->hooks->has_evict);
     for (int32_t i = 0; i < count; i++) {
+        prefetch_ahead(r, &cells[i], count - i);
         const node *n = cells[i].node;
         claim by = claim_on(r, n);
         cells[i].rank = plain_load_rank(&by);

@@ -26,6 +26,14 @@ rank wfi_plain_keep_rank(const node *n, const claim *by, bool shown);
 // That of a wanted cell, from its tier for loading.
 rank wfi_wanted_keep_rank(int64_t load_tier, bool last_cover, double distance_m);
 
+// A pass over thousands of cells waits on memory, so it asks for each this many steps early.
+enum { PREFETCH_LEAD = 6 };
+
+static inline void prefetch_state(const node *n) {
+    prefetch(n, STATE_OFFSET(resident));
+    prefetch(&n->info, sizeof n->info);
+}
+
 static inline claim claim_on(const ranker *r, const node *n) {
     return r->claims.claim_on(r->claims.user, n);
 }

@@ -68,18 +68,32 @@ void wfi_heap_remove(travel_heap *heap, uint32_t slot_index) {
     if (at < heap->count) sift(heap, at, &last);
 }
 
-// The first such item at or below `at`, unless `best` goes before it.
-static const heap_item *search(const travel_heap *heap, int32_t at, int64_t bytes, const heap_item *best) {
-    if (at >= heap->count) return best;
+// The first item that is sought at or below `at`, unless `best` goes before it. A raised key sinks within
+// this subtree, so the search goes on where it was.
+static const heap_item *find_first(travel_heap *heap, const heap_search *search, int32_t at,
+                                   const heap_item *best) {
     const heap_item *item = &heap->items[at];
-    if (item->least_bytes > bytes || (best && !goes_before(item, best))) return best;
-    if (item->bytes <= bytes && !item->hidden) return item;
-    return search(heap, 2 * at + 2, bytes, search(heap, 2 * at + 1, bytes, best));
+    for (;;) {
+        if (item->least_bytes > search->most_bytes || goes_before(best, item)) return best;
+        if (item->bytes > search->most_bytes || item->hidden) break;
+        heap_item fresh = *item;
+        fresh.key_m = search->fresh_key(search->user, item->slot);
+        if (fresh.key_m <= item->key_m) return item;
+        sift(heap, at, &fresh);
+    }
+    int32_t left = 2 * at + 1, right = left + 1;
+    if (right >= heap->count) return left < heap->count ? find_first(heap, search, left, best) : best;
+    // The earlier child is likelier to hold an item that cuts the other's search short.
+    bool right_first = goes_before(&heap->items[right], &heap->items[left]);
+    best = find_first(heap, search, left + right_first, best);
+    return find_first(heap, search, right - right_first, best);
 }
 
-const heap_item *wfi_heap_first_within(const travel_heap *heap, int64_t bytes) {
-    assert(bytes < INT64_MAX);
-    return search(heap, 0, bytes, NULL);
+const heap_item *wfi_heap_first(travel_heap *heap, const heap_search *search) {
+    assert(search->most_bytes < INT64_MAX);
+    heap_item last = {.tier = search->last_tier, .key_m = search->last_key_m};
+    const heap_item *first = heap->count ? find_first(heap, search, 0, &last) : &last;
+    return first == &last ? NULL : first;
 }
 
 void wfi_heap_hide(travel_heap *heap, bool (*test)(const void *user, const heap_item *item),

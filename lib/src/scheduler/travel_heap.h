@@ -31,8 +31,17 @@ void wfi_heap_put(travel_heap *heap, heap_item item);
 // The heap need not hold the slot.
 void wfi_heap_remove(travel_heap *heap, uint32_t slot_index);
 
-// The first item of at most that many bytes, which must be under INT64_MAX, or NULL.
-const heap_item *wfi_heap_first_within(const travel_heap *heap, int64_t bytes);
+typedef struct heap_search {
+    int64_t most_bytes; // under INT64_MAX
+    int64_t last_tier;  // with last_key_m, the place after which no item is of interest
+    double last_key_m;
+    double (*fresh_key)(void *user, uint32_t slot_index);
+    void *user;
+} heap_search;
+
+// The first item of at most that many bytes, or NULL. It raises stale keys on the way, so the item's is
+// fresh.
+const heap_item *wfi_heap_first(travel_heap *heap, const heap_search *search);
 
 // Hides from that search the items that pass a test, and no others, or none if it is NULL. Costs a pass.
 void wfi_heap_hide(travel_heap *heap, bool (*test)(const void *user, const heap_item *item),

@@ -1,7 +1,5 @@
 #include "scheduler/victims.h"
 
-static const rank worst_rank = {INT64_MAX, INFINITY, INFINITY};
-
 void wfi_victims_init(victims *v, cell_table *table, const ranker *r) {
     v->ranker = r;
     v->table = table;
@@ -52,12 +50,14 @@ static rank leaf_rank(const victims *v, const node *n) {
     return record_of(v, n)->residents_below ? family_rank(v, n) : wfi_victims_rank_of(v, n);
 }
 
-// Negated, since the heap puts the lowest first.
-static heap_item leaf_item(const victims *v, const node *n, const rank *keep) {
-    const node *member = record_of(v, n)->residents_below ? n->first_child : n;
-    return (heap_item){.tier = -keep->tier,
-                       .key_m = travel_key(v->ranker, member, -keep->distance_m),
-                       .slot = n->slot.index};
+// A cell that has the leaf's claim.
+static const node *leaf_member(const victims *v, const node *n) {
+    return record_of(v, n)->residents_below ? n->first_child : n;
+}
+
+// The heap puts the lowest first, so it has distances and tiers negated.
+static double leaf_key(const victims *v, const node *n, double distance_m) {
+    return travel_key(v->ranker, leaf_member(v, n), -distance_m);
 }
 
 static void push_cell(victims *v, node *n, rank keep) {
@@ -114,16 +114,20 @@ static void update_leaves(victims *v) {
         const node *n = table_node_at(v->table, index);
         if (n && is_leaf(v, n)) {
             rank keep = leaf_rank(v, n);
-            wfi_heap_put(&v->leaves, leaf_item(v, n, &keep));
+            heap_item leaf = {.tier = -keep.tier, .key_m = leaf_key(v, n, keep.distance_m), .slot = index};
+            wfi_heap_put(&v->leaves, leaf);
         } else {
             wfi_heap_remove(&v->leaves, index);
         }
     }
 }
 
-static void append_unless_resident(order *o, const list *waiting) {
-    LIST_EACH (link, waiting)
-        if (!is_resident(STATE_NODE(link, waiting))) order_append(o, STATE_NODE(link, waiting));
+// Whether a resident cell is the one through which its leaf is found: itself, or the first of its family.
+static bool speaks_for_leaf(const victims *v, const node *n) {
+    if (!is_in_family(n)) return !record_of(v, n)->residents_below;
+    const node *member = n->parent->first_child;
+    while (!record_of(v, member)->resident) member = member->next_sibling;
+    return member == n && is_leaf(v, n->parent);
 }
 
 // A hook's score has no bound, so it is asked about every resident cell, and every one that may want its
@@ -132,24 +136,22 @@ static void rank_through_hooks(victims *v) {
     const lifecycle *life = v->ranker->life;
     order *all = &v->listed;
     while (v->stale.count) slot_set_pop(&v->stale);
-    LIST_EACH (link, &life->resident) order_append(all, STATE_NODE(link, resident));
-    append_unless_resident(all, &life->queued);
-    append_unless_resident(all, &life->starved);
+    wfi_order_append_list(all, &life->resident, STATE_OFFSET(resident));
+    LIST_EACH (link, &life->queued)
+        if (!is_resident(STATE_NODE(link, waiting))) order_append(all, STATE_NODE(link, waiting));
+    // A starved cell is resident only while old content shows.
+    if (life->outdated) {
+        LIST_EACH (link, &life->starved)
+            if (!is_resident(STATE_NODE(link, waiting))) order_append(all, STATE_NODE(link, waiting));
+    } else {
+        wfi_order_append_list(all, &life->starved, STATE_OFFSET(waiting));
+    }
     wfi_rank(v->ranker, all, FOR_KEEPING);
     for (int32_t i = 0; i < all->count; i++) record_of(v, all->cells[i].node)->keep = all->cells[i].rank;
 
     for (int32_t i = 0; i < life->resident.count; i++) {
-        node *n = all->cells[i].node, *head = n;
-        if (is_in_family(n)) {
-            // The first resident member speaks for the family.
-            const node *member = n->parent->first_child;
-            while (!record_of(v, member)->resident) member = member->next_sibling;
-            if (member != n) continue;
-            head = n->parent;
-        } else if (record_of(v, n)->residents_below) {
-            continue;
-        }
-        if (is_leaf(v, head)) push_leaf(v, head, leaf_rank(v, head));
+        node *n = all->cells[i].node, *leaf = is_in_family(n) ? n->parent : n;
+        if (speaks_for_leaf(v, n)) push_leaf(v, leaf, leaf_rank(v, leaf));
     }
     all->count = 0;
 }
@@ -181,29 +183,31 @@ void wfi_victims_pin(victims *v) {
 
 // ---- Reading
 
-// Whether the front's first cell is sure to go before a leaf.
-static bool front_goes_first(const victims *v, const heap_item *leaf) {
-    if (!v->front.count) return false;
-    const rank *first = &v->front.cells[0].rank;
-    double farthest_m = v->ranker->odometer_m - leaf->key_m;
-    return first->tier != -leaf->tier ? first->tier > -leaf->tier : first->distance_m > farthest_m;
+static double fresh_key(void *user, uint32_t slot_index) {
+    const victims *v = user;
+    const node *n = table_node_at(v->table, slot_index);
+    return leaf_key(v, n, claim_on(v->ranker, leaf_member(v, n)).distance_m);
+}
+
+// The first leaf that could go before the front's first cell.
+static const heap_item *first_rival(victims *v) {
+    heap_search search = {.last_tier = INT64_MAX, .fresh_key = fresh_key, .user = v};
+    if (v->front.count) {
+        search.last_tier = -v->front.cells[0].rank.tier;
+        search.last_key_m = v->ranker->odometer_m - v->front.cells[0].rank.distance_m;
+    }
+    return wfi_heap_first(&v->leaves, &search);
 }
 
 // Moves to the front every leaf that could be next.
 static void fill_front(victims *v) {
-    while (v->leaves.count && !front_goes_first(v, &v->leaves.items[0])) {
-        const heap_item *top = &v->leaves.items[0];
-        node *n = table_node_at(v->table, top->slot);
+    for (const heap_item *leaf; (leaf = first_rival(v));) {
+        node *n = table_node_at(v->table, leaf->slot);
         rank keep = leaf_rank(v, n);
-        heap_item fresh = leaf_item(v, n, &keep);
-        assert(fresh.tier == top->tier);
-        if (fresh.key_m > top->key_m) {
-            wfi_heap_put(&v->leaves, fresh);
-        } else {
-            wfi_heap_remove(&v->leaves, fresh.slot);
-            victims_mark(v, fresh.slot);
-            push_leaf(v, n, keep);
-        }
+        assert(keep.tier == -leaf->tier);
+        wfi_heap_remove(&v->leaves, n->slot.index);
+        victims_mark(v, n->slot.index);
+        push_leaf(v, n, keep);
     }
 }
 

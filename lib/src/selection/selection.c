@@ -137,8 +137,13 @@ static claim claim_on(const void *user, const node *n) {
     return best;
 }
 
+static void prefetch_claim(const node *n) {
+    const probe *p = leaves_of(n);
+    if (p) prefetch(&p->scan, sizeof(probe) - offsetof(probe, scan));
+}
+
 claim_reader wfi_selection_claims(const selection *sel) {
-    return (claim_reader){sel, claim_on, wfi_cell_range};
+    return (claim_reader){sel, claim_on, prefetch_claim, wfi_cell_range};
 }
 
 bool wfi_is_within_share_of_range(const node *n, double share) {
