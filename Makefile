@@ -9,6 +9,9 @@ COMPILE = $(CC) $(EXACT_FLAGS) $(WARNINGS) $(CFLAGS) -fPIC -MMD -MP -Ilib/includ
 HDF5_CFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags hdf5))
 HDF5_LIBS = $(shell pkg-config --libs hdf5) -lz
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
+# Before 1.0 each minor version may break the interface.
+SONAME := libwayfar.so.$(basename $(VERSION))
+LIB_EXPORTS = -DWF_EXPORTS -fvisibility=hidden
 BIN = .venv/bin
 
 LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find lib/src -name '*.c')))
@@ -50,7 +53,10 @@ docs: build
 install: libraries
 	mkdir -p '$(DESTDIR)$(PREFIX)/include/wayfar' '$(DESTDIR)$(PREFIX)/lib/pkgconfig'
 	cp lib/include/wayfar/*.h '$(DESTDIR)$(PREFIX)/include/wayfar'
-	cp $(BUILD)/libwayfar.a $(BUILD)/libwayfar.so '$(DESTDIR)$(PREFIX)/lib'
+	cp $(BUILD)/libwayfar.a '$(DESTDIR)$(PREFIX)/lib'
+	cp $(BUILD)/libwayfar.so '$(DESTDIR)$(PREFIX)/lib/libwayfar.so.$(VERSION)'
+	ln -sf libwayfar.so.$(VERSION) '$(DESTDIR)$(PREFIX)/lib/$(SONAME)'
+	ln -sf $(SONAME) '$(DESTDIR)$(PREFIX)/lib/libwayfar.so'
 	sed 's|@PREFIX@|$(abspath $(PREFIX))|; s|@VERSION@|$(VERSION)|' lib/wayfar.pc.in > '$(DESTDIR)$(PREFIX)/lib/pkgconfig/wayfar.pc'
 
 clean:
@@ -77,7 +83,7 @@ system-packages:
 $(BUILD)/lib/%.o: lib/%.c | $(if $(shell command -v $(firstword $(CC))),,system-packages)
 	@mkdir -p $(@D)
 	@echo "compile $<"
-	@$(COMPILE) -Ilib/src -c $< -o $@
+	@$(COMPILE) $(LIB_EXPORTS) -Ilib/src -c $< -o $@
 
 $(BUILD)/sim/%.o: sim/%.c | system-packages
 	@mkdir -p $(@D)
@@ -88,8 +94,9 @@ $(BUILD)/libwayfar.a: $(LIB_OBJECTS)
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
-$(BUILD)/libwayfar.so: $(LIB_OBJECTS) lib/exports.map
-	@$(CC) $(CFLAGS) -shared -Wl,--version-script=lib/exports.map -Wl,-soname,libwayfar.so $(LIB_OBJECTS) -lm -o $@
+$(BUILD)/libwayfar.so: $(LIB_OBJECTS)
+	@$(CC) $(CFLAGS) -shared -Wl,-soname,$(SONAME) $^ -lm -o $@
+	@ln -sf libwayfar.so $(BUILD)/$(SONAME)
 
 $(BUILD)/native.c: analysis/binding.py $(shell find lib/include sim -name '*.h') | .venv/.installed
 	@mkdir -p $(@D)

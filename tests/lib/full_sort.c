@@ -184,11 +184,11 @@ static bool admit_next(admission *a) {
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
-bool __real_wfi_admit_next(admission *a);
+bool __real_wfi_admit_next(admission *a, int32_t starts_left);
 bool __real_wfi_evict_excess(admission *a);
 
-bool __wrap_wfi_admit_next(admission *a) {
-    return plain.is_on ? admit_next(a) : __real_wfi_admit_next(a);
+bool __wrap_wfi_admit_next(admission *a, int32_t starts_left) {
+    return plain.is_on ? admit_next(a) : __real_wfi_admit_next(a, starts_left);
 }
 
 bool __wrap_wfi_evict_excess(admission *a) {

@@ -30,18 +30,19 @@ typedef struct wf_filler {
 
 // The fillers are copied. The streamer stays the host's, for grids, sources and questions; the adapter ticks
 // it and takes its commands. Limit activation by completions_per_frame, since the adapter has no clock.
-wf_status wf_adapter_create(wf_streamer *s, const wf_filler *fillers, int32_t count, wf_adapter **adapter);
+WF_API wf_status wf_adapter_create(wf_streamer *s, const wf_filler *fillers, int32_t count,
+                                   wf_adapter **adapter);
 
 // Deactivates and unloads all content. Finish every job first, and destroy the streamer afterwards.
-void wf_adapter_destroy(wf_adapter *adapter);
+WF_API void wf_adapter_destroy(wf_adapter *adapter);
 
 // One frame: takes finished jobs, ticks, and makes the callbacks. Returns what wf_tick does.
-wf_status wf_adapter_update(wf_adapter *adapter, int64_t now_ns);
+WF_API wf_status wf_adapter_update(wf_adapter *adapter, int64_t now_ns);
 
 // These two are safe from any thread, and take no lock.
-bool wf_job_cancelled(const wf_job *job);
+WF_API bool wf_job_cancelled(const wf_job *job);
 // With WF_OK, `loaded` is the content that the other callbacks get. With any other result it is ignored.
-void wf_job_finish(wf_job *job, wf_status result, void *loaded, int64_t bytes);
+WF_API void wf_job_finish(wf_job *job, wf_status result, void *loaded, int64_t bytes);
 
 #ifdef __cplusplus
 }

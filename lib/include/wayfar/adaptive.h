@@ -26,7 +26,7 @@ typedef struct wf_adaptive {
 } wf_adaptive;
 
 // The settings must outlive the streamer.
-wf_policy wf_adaptive_policy(wf_adaptive *settings);
+WF_API wf_policy wf_adaptive_policy(wf_adaptive *settings);
 
 #ifdef __cplusplus
 }

@@ -6,6 +6,23 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define WF_VERSION_MAJOR 0
+#define WF_VERSION_MINOR 2
+#define WF_VERSION_PATCH 0
+// For comparisons: 1.2.3 is 10203.
+#define WF_VERSION (WF_VERSION_MAJOR * 10000 + WF_VERSION_MINOR * 100 + WF_VERSION_PATCH)
+
+// Marks what a shared library exports. Define WF_SHARED to use one on Windows, as CMake's target does.
+#if defined(_WIN32) && defined(WF_EXPORTS)
+#define WF_API __declspec(dllexport)
+#elif defined(_WIN32) && defined(WF_SHARED)
+#define WF_API __declspec(dllimport)
+#elif defined(__GNUC__) && defined(WF_EXPORTS)
+#define WF_API __attribute__((visibility("default")))
+#else
+#define WF_API
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -26,7 +43,7 @@ typedef enum wf_status {
 } wf_status;
 
 // A short, static description.
-const char *wf_status_text(wf_status status);
+WF_API const char *wf_status_text(wf_status status);
 
 typedef struct wf_vec3 {
     double x, y, z;
@@ -44,7 +61,7 @@ typedef struct wf_allocator {
 } wf_allocator;
 
 // malloc and free.
-wf_allocator wf_default_allocator(void);
+WF_API wf_allocator wf_default_allocator(void);
 
 #ifdef __cplusplus
 }

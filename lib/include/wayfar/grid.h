@@ -57,15 +57,15 @@ typedef struct wf_grid_def {
 
 // An endless plane of 128 m cells with one level and a range of 256 m. Levels past the first are filled in
 // with a factor of 2 and a range of 0.
-wf_grid_def wf_default_grid(void);
+WF_API wf_grid_def wf_default_grid(void);
 
 // The scale of a level's unpromoted cells.
-int32_t wf_level_scale(const wf_grid_def *grid, int32_t level);
+WF_API int32_t wf_level_scale(const wf_grid_def *grid, int32_t level);
 
-wf_site wf_cell_site(const wf_grid_def *grid, wf_cell cell);
+WF_API wf_site wf_cell_site(const wf_grid_def *grid, wf_cell cell);
 
 // The narrowest cell one level up that contains this one, which must not be of the top level.
-wf_cell wf_cell_parent(const wf_grid_def *grid, wf_cell cell);
+WF_API wf_cell wf_cell_parent(const wf_grid_def *grid, wf_cell cell);
 
 // The host's description of a cell. It arrives filled in as an existing cell of one step and no bytes.
 typedef struct wf_cell_info {

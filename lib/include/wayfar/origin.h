@@ -25,19 +25,19 @@ typedef struct wf_origin {
 } wf_origin;
 
 // Starts at zero. The threshold is above 0, and INFINITY never shifts. The quantum is at least 1 mm.
-wf_status wf_origin_init(wf_origin *origin, double threshold_m, double quantum_m);
+WF_API wf_status wf_origin_init(wf_origin *origin, double threshold_m, double quantum_m);
 
 // Listeners hear each shift once, in the order added. Adding one twice has no further effect. During a
 // shift, a listener may remove itself or one added after it.
-void wf_origin_listen(wf_origin *origin, wf_listener *listener);
-void wf_origin_unlisten(wf_origin *origin, wf_listener *listener);
+WF_API void wf_origin_listen(wf_origin *origin, wf_listener *listener);
+WF_API void wf_origin_unlisten(wf_origin *origin, wf_listener *listener);
 
 // Each axis on which the world position is at least the threshold from the origin shifts to the nearest
 // quantum. Call it once a frame, before any local position is used. `shifted` may be NULL.
-wf_status wf_origin_follow(wf_origin *origin, wf_vec3 world, bool *shifted);
+WF_API wf_status wf_origin_follow(wf_origin *origin, wf_vec3 world, bool *shifted);
 
-wf_vec3 wf_origin_to_local(const wf_origin *origin, wf_vec3 world);
-wf_vec3 wf_origin_to_world(const wf_origin *origin, wf_vec3 local);
+WF_API wf_vec3 wf_origin_to_local(const wf_origin *origin, wf_vec3 world);
+WF_API wf_vec3 wf_origin_to_world(const wf_origin *origin, wf_vec3 local);
 
 #ifdef __cplusplus
 }

@@ -68,7 +68,8 @@ typedef struct wf_policy {
     void (*ranges)(void *user, wf_candidate *cells, int32_t count);
 
     // While a budget has room. Within a priority, the lowest score loads and activates first. The score
-    // arrives as distance_m.
+    // arrives as distance_m. With this hook every waiting cell is ranked in each such frame, and with either
+    // of these two, every resident cell in each frame that needs a victim.
     void (*rank)(void *user, wf_candidate *cells, int32_t count);
 
     // At the memory cap. Unwanted cells go before wanted ones, and within each the highest score goes
@@ -78,7 +79,7 @@ typedef struct wf_policy {
 
 // Ranks a cell straight ahead as if it were nearer by the share *weight (0 to 1), and one behind as it is.
 // The weight must outlive the streamer.
-wf_policy wf_view_angle_policy(double *weight);
+WF_API wf_policy wf_view_angle_policy(double *weight);
 
 #ifdef __cplusplus
 }

@@ -43,7 +43,7 @@ typedef struct wf_source_def {
 } wf_source_def;
 
 // On, all round, for every grid, with the levels' own ranges, and looked at in every frame.
-wf_source_def wf_default_source(void);
+WF_API wf_source_def wf_default_source(void);
 
 #ifdef __cplusplus
 }

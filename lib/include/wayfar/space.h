@@ -28,30 +28,30 @@ typedef struct wf_site {
 } wf_site;
 
 // Between the world's frame and the space's own. Every function below works in the space's frame.
-wf_vec3 wf_space_from_world(const wf_space *space, wf_vec3 world);
-wf_vec3 wf_space_to_world(const wf_space *space, wf_vec3 local);
+WF_API wf_vec3 wf_space_from_world(const wf_space *space, wf_vec3 world);
+WF_API wf_vec3 wf_space_to_world(const wf_space *space, wf_vec3 local);
 
 // The least box on the space's axes that holds a box of the world.
-wf_box wf_space_box(const wf_space *space, wf_box world);
+WF_API wf_box wf_space_box(const wf_space *space, wf_box world);
 
 // On a sphere, the mean length of a side along a face's middle. Any side is 0.6 to 1.1 times that.
-double wf_site_width(const wf_space *space, int32_t scale);
+WF_API double wf_site_width(const wf_space *space, int32_t scale);
 
 // The site that holds a point. An edge belongs to the site above it.
-wf_site wf_site_at(const wf_space *space, wf_vec3 local, int32_t scale);
+WF_API wf_site wf_site_at(const wf_space *space, wf_vec3 local, int32_t scale);
 
 // The site of a scale at least as great that contains this one.
-wf_site wf_site_widen(const wf_space *space, wf_site site, int32_t scale);
+WF_API wf_site wf_site_widen(const wf_space *space, wf_site site, int32_t scale);
 
 // One of the sites of the next scale down: 0 to 3, or to 7 in a volume.
-wf_site wf_site_part(const wf_space *space, wf_site site, int32_t part);
+WF_API wf_site wf_site_part(const wf_space *space, wf_site site, int32_t part);
 
 // A point of the site, by shares of its sides from 0 to 1. It is half way up a cube, and on the surface of
 // a plane or sphere.
-wf_vec3 wf_site_point(const wf_space *space, wf_site site, double u, double v);
+WF_API wf_vec3 wf_site_point(const wf_space *space, wf_site site, double u, double v);
 
 // To the site's nearest point; on a plane, in XY.
-double wf_site_distance(const wf_space *space, wf_site site, wf_vec3 local);
+WF_API double wf_site_distance(const wf_space *space, wf_site site, wf_vec3 local);
 
 #ifdef __cplusplus
 }

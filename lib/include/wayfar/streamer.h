@@ -43,7 +43,7 @@ typedef struct wf_budget {
 } wf_budget;
 
 // No limits and no cache. Retries start at 1 s and level off at 64 s.
-wf_budget wf_default_budget(void);
+WF_API wf_budget wf_default_budget(void);
 
 // Callbacks must not call the streamer.
 typedef struct wf_streamer_def {
@@ -61,51 +61,51 @@ typedef struct wf_streamer_def {
 } wf_streamer_def;
 
 // Every cell exists, with one step and no bytes, until `describe` is set.
-wf_streamer_def wf_default_streamer(void);
+WF_API wf_streamer_def wf_default_streamer(void);
 
-wf_status wf_create(const wf_streamer_def *def, wf_streamer **streamer);
+WF_API wf_status wf_create(const wf_streamer_def *def, wf_streamer **streamer);
 
 // Frees the core's own memory, and issues no command. To release content first, switch every grid off, reset
 // it, and run frames until wf_stats.held_bytes is 0. NULL is allowed.
-void wf_destroy(wf_streamer *s);
+WF_API void wf_destroy(wf_streamer *s);
 
-wf_status wf_set_budget(wf_streamer *s, const wf_budget *budget);
+WF_API wf_status wf_set_budget(wf_streamer *s, const wf_budget *budget);
 
 // Memory that the host holds outside cells, such as shared assets. It counts against the cap.
-wf_status wf_set_external_bytes(wf_streamer *s, int64_t bytes);
+WF_API wf_status wf_set_external_bytes(wf_streamer *s, int64_t bytes);
 
 // The hooks are copied. Add policies before the first tick.
-wf_status wf_add_policy(wf_streamer *s, const wf_policy *policy);
+WF_API wf_status wf_add_policy(wf_streamer *s, const wf_policy *policy);
 
 // ---- Grids
 
 // Grids are numbered from 0 in the order added. `grid` may be NULL.
-wf_status wf_grid_add(wf_streamer *s, const wf_grid_def *def, int32_t *grid);
+WF_API wf_status wf_grid_add(wf_streamer *s, const wf_grid_def *def, int32_t *grid);
 
 // No cell of a grid that is off is wanted. This starts and stops streaming, and switches data layers.
-wf_status wf_grid_enable(wf_streamer *s, int32_t grid, bool enabled);
+WF_API wf_status wf_grid_enable(wf_streamer *s, int32_t grid, bool enabled);
 
 // Releases all of a grid's cells, cached ones too, forgets its failures and describes its cells anew.
-wf_status wf_grid_reset(wf_streamer *s, int32_t grid);
+WF_API wf_status wf_grid_reset(wf_streamer *s, int32_t grid);
 
 // The content in a box of the world has changed. Cells that touch it, edges included, are described anew.
 // Those of the lowest `reload_levels` levels load again, while their old content keeps showing; the rest stay
 // as they are. Both count in wf_stats.outdated. A load on its way ends first, however many edits overtake it.
 // Reloads go in the order of their edits, by turns with other loads. Costs a pass over the grid's known
 // cells.
-wf_status wf_invalidate(wf_streamer *s, int32_t grid, wf_box box, int32_t reload_levels);
+WF_API wf_status wf_invalidate(wf_streamer *s, int32_t grid, wf_box box, int32_t reload_levels);
 
 // ---- Sources. Changes take effect at the next tick.
 
 // It faces +x.
-wf_status wf_source_add(wf_streamer *s, const wf_source_def *def, wf_vec3 position, wf_source *source);
-wf_status wf_source_remove(wf_streamer *s, wf_source source);
-wf_status wf_source_set(wf_streamer *s, wf_source source, const wf_source_def *def);
-wf_status wf_source_move(wf_streamer *s, wf_source source, wf_vec3 position);
+WF_API wf_status wf_source_add(wf_streamer *s, const wf_source_def *def, wf_vec3 position, wf_source *source);
+WF_API wf_status wf_source_remove(wf_streamer *s, wf_source source);
+WF_API wf_status wf_source_set(wf_streamer *s, wf_source source, const wf_source_def *def);
+WF_API wf_status wf_source_move(wf_streamer *s, wf_source source, wf_vec3 position);
 // A move that says nothing of the source's velocity, and that is looked at in the next frame.
-wf_status wf_source_teleport(wf_streamer *s, wf_source source, wf_vec3 position);
+WF_API wf_status wf_source_teleport(wf_streamer *s, wf_source source, wf_vec3 position);
 // The direction may have any length but 0.
-wf_status wf_source_face(wf_streamer *s, wf_source source, wf_vec3 direction);
+WF_API wf_status wf_source_face(wf_streamer *s, wf_source source, wf_vec3 direction);
 
 // ---- The frame
 
@@ -131,21 +131,21 @@ typedef struct wf_command {
 
 // Ends a load with WF_OK and its true size, or with WF_FAILED. It may be called while performing WF_LOAD.
 // WF_STALE means that the ticket had already ended: free whatever this answer brought.
-wf_status wf_load_done(wf_streamer *s, wf_ticket ticket, wf_status result, int64_t bytes);
+WF_API wf_status wf_load_done(wf_streamer *s, wf_ticket ticket, wf_status result, int64_t bytes);
 
 // Starts a frame. Time must not run backwards. After WF_OUT_OF_MEMORY or WF_TOO_MANY the frame goes on with
 // what was wanted before, and a later tick catches up.
-wf_status wf_tick(wf_streamer *s, int64_t now_ns);
+WF_API wf_status wf_tick(wf_streamer *s, int64_t now_ns);
 
 // The frame's next command, or false when there is none. Releases come before requests.
-bool wf_next(wf_streamer *s, wf_command *command);
+WF_API bool wf_next(wf_streamer *s, wf_command *command);
 
 // What the last command cost. Only activation and deactivation are budgeted.
-void wf_spent(wf_streamer *s, int64_t cost_ns);
+WF_API void wf_spent(wf_streamer *s, int64_t cost_ns);
 
 // Has the rest of a loaded cell's activation issued next, outside the budgets. WF_INVALID if the cell is not
 // waiting to activate.
-wf_status wf_force(wf_streamer *s, wf_ticket ticket);
+WF_API wf_status wf_force(wf_streamer *s, wf_ticket ticket);
 
 // ---- Questions
 
@@ -161,21 +161,21 @@ typedef struct wf_stats {
 } wf_stats;
 
 // Constant cost.
-wf_stats wf_get_stats(const wf_streamer *s);
+WF_API wf_stats wf_get_stats(const wf_streamer *s);
 
 // Nothing is queued, loading, activating or awaiting a retry. Starved cells do not count.
-bool wf_is_settled(const wf_streamer *s);
+WF_API bool wf_is_settled(const wf_streamer *s);
 
 // Settled, with no swap or release outstanding, and the last frame changed nothing.
-bool wf_is_stable(const wf_streamer *s);
+WF_API bool wf_is_stable(const wf_streamer *s);
 
 // Whether full detail that is wanted on screen and on its way is nearer than block_ratio of its range.
 // Costs a pass over the pending cells.
-bool wf_should_block(const wf_streamer *s);
+WF_API bool wf_should_block(const wf_streamer *s);
 
 // Whether every full-detail cell within radius_m of any point is showing, in the enabled grids of these
 // groups. False for a bad argument. Costs a look-up for each such cell.
-bool wf_is_ready(const wf_streamer *s, wf_vec3 position, double radius_m, uint64_t groups);
+WF_API bool wf_is_ready(const wf_streamer *s, wf_vec3 position, double radius_m, uint64_t groups);
 
 typedef enum wf_reason {
     WF_REASON_SHOWING,
@@ -190,11 +190,11 @@ typedef enum wf_reason {
 } wf_reason;
 
 // Why a cell is not showing, and its newest ticket or null. `ticket` may be NULL. Constant cost.
-wf_reason wf_why(const wf_streamer *s, wf_cell cell, wf_ticket *ticket);
+WF_API wf_reason wf_why(const wf_streamer *s, wf_cell cell, wf_ticket *ticket);
 
 // Walks the whole state, once wf_next has returned false. Returns NULL, or the first broken rule: a hole, a
 // double draw, a passed budget or a wrong count. For tests.
-const char *wf_validate(const wf_streamer *s);
+WF_API const char *wf_validate(const wf_streamer *s);
 
 #ifdef __cplusplus
 }

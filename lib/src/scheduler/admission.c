@@ -59,12 +59,13 @@ static void open_victims(admission *a) {
     wfi_victims_open(&a->victims);
 }
 
-static void open_loads(admission *a) {
+static void open_loads(admission *a, int32_t starts_left) {
     bool has_starved = starved_deserve_a_try(a);
     a->room_may_differ = false;
     a->memory_changes_seen = a->life->memory_changes;
-    int32_t count = a->life->queued.count + (has_starved ? a->life->starved.count : 0);
-    if (count <= FEW_WAITING || a->fair_share || a->ranker.hooks->has_rank) {
+    int32_t starved = has_starved ? a->life->starved.count : 0, count = a->life->queued.count + starved;
+    bool will_all_be_read = !starved && count <= starts_left;
+    if (count <= FEW_WAITING || will_all_be_read || a->fair_share || a->ranker.hooks->has_rank) {
         wfi_load_order_open_ranked(&a->loads, has_starved, a->fair_share);
     } else {
         take_state_changes(a);
@@ -170,15 +171,21 @@ static bool may_pass_over_starved(admission *a) {
     return true;
 }
 
-// The same for an order that has no heaps to search.
+// Edited cells reload in the order of their edits, by turns with the ranked cells, so that neither kind can
+// keep the other waiting for ever.
+static bool is_turn_of_ranked(const admission *a) {
+    return a->reloaded_last || !a->life->reloads.count;
+}
+
+// Leaves out the offers that are sure to fail, from an order that has no heaps to search.
 static void end_futile_offers(admission *a) {
-    bool is_reading_order = a->loads.is_open && (a->reloaded_last || !a->life->reloads.count);
+    bool is_reading_order = a->loads.is_open && is_turn_of_ranked(a);
     if (is_reading_order && !a->loads.uses_heaps && a->victims.is_open && !gone_victim(a))
         wfi_load_order_end_if_futile(&a->loads, &a->victims, spare_bytes(a));
 }
 
 static bool next_ranked(admission *a, room_bounds *room, ranked_cell *next) {
-    if (!a->loads.is_open) open_loads(a);
+
     if (a->loads.uses_heaps && !room->victims && may_pass_over_starved(a)) {
         take_state_changes(a);
         room->victims = &a->victims;
@@ -187,11 +194,11 @@ static bool next_ranked(admission *a, room_bounds *room, ranked_cell *next) {
     return wfi_load_order_next(&a->loads, room, next);
 }
 
-// Edited cells reload in the order of their edits, by turns with the ranked cells, so that neither kind can
-// keep the other waiting for ever.
-static bool next_offer(admission *a, room_bounds *room, ranked_cell *next, bool *is_reload) {
+static bool next_offer(admission *a, int32_t starts_left, room_bounds *room, ranked_cell *next,
+                       bool *is_reload) {
     *is_reload = false;
-    while ((a->reloaded_last || !a->life->reloads.count) && next_ranked(a, room, next))
+    if (is_turn_of_ranked(a) && !a->loads.is_open) open_loads(a, starts_left);
+    while (is_turn_of_ranked(a) && next_ranked(a, room, next))
         if (!state_of(next->node)->edit.owner) return true;
     if (!a->life->reloads.count) return false;
     *next = (ranked_cell){.node = wfi_take_reload(a->life)};
@@ -199,11 +206,11 @@ static bool next_offer(admission *a, room_bounds *room, ranked_cell *next, bool 
     return true;
 }
 
-bool wfi_admit_next(admission *a) {
+bool wfi_admit_next(admission *a, int32_t starts_left) {
     room_bounds room = unknown_room();
     ranked_cell best;
     int32_t refusals = 0;
-    for (bool is_reload; next_offer(a, &room, &best, &is_reload);) {
+    for (bool is_reload; next_offer(a, starts_left, &room, &best, &is_reload);) {
         bool is_waiting = is_queued(a->life, best.node) || is_starved(a->life, best.node);
         if (!is_waiting) continue;
         if (!make_room(a, best.node)) {

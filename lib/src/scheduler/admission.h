@@ -24,8 +24,9 @@ void wfi_admission_set_budget(admission *a, const wf_budget *budget);
 void wfi_admission_set_external_bytes(admission *a, int64_t bytes);
 void wfi_admission_take_claims(admission *a, const claim_changes *changes);
 
-// Gives the best waiting cell that can get room a ticket, and starves those before it that cannot.
-bool wfi_admit_next(admission *a);
+// Gives the best waiting cell that can get room a ticket, and starves those before it that cannot. The
+// budgets allow `starts_left` loads, this one included.
+bool wfi_admit_next(admission *a, int32_t starts_left);
 
 // Evicts until the cap holds. False if there was nothing to evict.
 bool wfi_evict_excess(admission *a);

@@ -2,7 +2,7 @@
 
 void wfi_order_init(order *o, cell_table *table, bool worst_first) {
     o->worst_first = worst_first;
-    TABLE_ADD_COLUMN(table, o->cells, ranked_cell);
+    TABLE_ADD_STACK(table, o->cells, ranked_cell, o->count);
 }
 
 // From both ends at once, since each step waits on memory.

@@ -157,10 +157,10 @@ static bool next_deactivation(scheduler *sched, wf_command *command) {
 
 // Starts a load, if the budgets allow another and a cell can get room.
 static bool start_load(scheduler *sched) {
-    const wf_budget *budget = &sched->budget;
-    if (sched->life->loading.count >= budget->max_loads || sched->use.starts >= budget->starts_per_frame ||
-        !wfi_admit_next(&sched->admission))
-        return false;
+    int32_t free_slots = sched->budget.max_loads - sched->life->loading.count;
+    int32_t starts_left = sched->budget.starts_per_frame - sched->use.starts;
+    if (free_slots < starts_left) starts_left = free_slots;
+    if (starts_left <= 0 || !wfi_admit_next(&sched->admission, starts_left)) return false;
     sched->use.starts++;
     return true;
 }

@@ -1,7 +1,7 @@
 #include "scheduler/travel_heap.h"
 
 void wfi_heap_init(travel_heap *heap, cell_table *table) {
-    TABLE_ADD_COLUMN(table, heap->items, heap_item);
+    TABLE_ADD_STACK(table, heap->items, heap_item, heap->count);
     TABLE_ADD_COLUMN(table, heap->places, int32_t);
 }
 

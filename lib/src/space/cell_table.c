@@ -20,10 +20,10 @@ void wfi_table_free(cell_table *table) {
     wfi_pool_free(table->memory, &table->nodes);
 }
 
-void wfi_table_add_column(cell_table *table, void *pointer, size_t item_bytes) {
-    assert(!table->block && table->column_count < MAX_COLUMNS);
-    table->columns[table->column_count++] = (column){pointer, item_bytes};
-    table->row_bytes += item_bytes;
+void wfi_table_add_array(cell_table *table, table_array array) {
+    assert(!table->block && table->array_count < MAX_ARRAYS);
+    table->arrays[table->array_count++] = array;
+    table->row_bytes += array.item_bytes;
 }
 
 // ---- Grids
@@ -95,22 +95,23 @@ static void add_to_bucket(cell_table *table, node *n) {
     *bucket = n;
 }
 
-// A capacity of whole chunks of the pool gives every slot a row, and keeps each column aligned.
-static bool grow_columns(cell_table *table, int32_t cells) {
+// A capacity of whole chunks of the pool gives every slot a row, and keeps each array aligned.
+static bool grow_arrays(cell_table *table, int32_t cells) {
     int32_t capacity = CHUNK_ITEMS;
     if (cells > MAX_CAPACITY) return false;
     while (capacity < cells) capacity *= 2;
     if ((size_t)capacity > SIZE_MAX / table->row_bytes) return false;
-    char *block = wfi_allocate(table->memory, (size_t)capacity * table->row_bytes);
+    char *block = wfi_allocate_raw(table->memory, (size_t)capacity * table->row_bytes);
     if (!block) return false;
 
     size_t row_offset = 0, old_capacity = (size_t)table->capacity;
-    for (const column *c = table->columns; c < table->columns + table->column_count; c++) {
+    for (const table_array *a = table->arrays; a < table->arrays + table->array_count; a++) {
         char *items = block + row_offset * (size_t)capacity;
-        bool is_kept = table->block && c->pointer != &table->buckets;
-        if (is_kept) memcpy(items, table->block + row_offset * old_capacity, c->item_bytes * old_capacity);
-        memcpy(c->pointer, &items, sizeof items);
-        row_offset += c->item_bytes;
+        size_t kept = a->count ? (size_t)*a->count : a->pointer == &table->buckets ? 0 : old_capacity;
+        if (kept) memcpy(items, table->block + row_offset * old_capacity, kept * a->item_bytes);
+        if (!a->count) memset(items + kept * a->item_bytes, 0, ((size_t)capacity - kept) * a->item_bytes);
+        memcpy(a->pointer, &items, sizeof items);
+        row_offset += a->item_bytes;
     }
     wfi_release(table->memory, table->block, old_capacity * table->row_bytes);
     table->block = block;
@@ -121,7 +122,7 @@ static bool grow_columns(cell_table *table, int32_t cells) {
 
 bool wfi_table_reserve(cell_table *table, const grid *g, int32_t count) {
     int32_t added = count * g->def.level_count, cells = table->nodes.used + added;
-    if (cells > table->capacity && !grow_columns(table, cells)) return false;
+    if (cells > table->capacity && !grow_arrays(table, cells)) return false;
     return pool_reserve(table->memory, &table->nodes, added);
 }
 
@@ -195,7 +196,7 @@ bool wfi_table_cell_exists(const cell_table *table, wf_cell cell) {
 // ---- Collections
 
 void wfi_cell_list_init(cell_list *cells, cell_table *table) {
-    TABLE_ADD_COLUMN(table, cells->nodes, node *);
+    TABLE_ADD_STACK(table, cells->nodes, node *, cells->count);
 }
 
 // A Shell sort, since qsort may allocate and most lists are short.
@@ -215,6 +216,6 @@ void wfi_cell_list_sort(cell_list *cells) {
 }
 
 void wfi_slot_set_init(slot_set *set, cell_table *table) {
-    TABLE_ADD_COLUMN(table, set->slots, uint32_t);
+    TABLE_ADD_STACK(table, set->slots, uint32_t, set->count);
     TABLE_ADD_COLUMN(table, set->holds, bool);
 }

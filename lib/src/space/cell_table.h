@@ -14,7 +14,7 @@
 // The latest time of a tick. It leaves room to add any saturated duration.
 #define MAX_TIME_NS (INT64_C(1) << 62)
 
-enum { SELECTION_WORDS = 16, LIFECYCLE_WORDS = 33, MAX_COLUMNS = 32 };
+enum { SELECTION_WORDS = 16, LIFECYCLE_WORDS = 33, MAX_ARRAYS = 32 };
 
 typedef struct grid {
     wf_grid_def def; // with each level's promotions widened to hold the parents of the level below
@@ -42,10 +42,11 @@ typedef struct want {
     bool memory, screen;
 } want;
 
-typedef struct column {
+typedef struct table_array {
     void *pointer; // the address of the owner's pointer to the items
     size_t item_bytes;
-} column;
+    const int32_t *count; // of a stack; NULL for a column
+} table_array;
 
 typedef struct cell_table {
     allocator *memory;
@@ -56,19 +57,23 @@ typedef struct cell_table {
     pool nodes;
     list known, maybe_unused;
     node **buckets;
-    column columns[MAX_COLUMNS];
-    int32_t column_count, capacity; // of each column, in cells
-    char *block;                    // holds all columns
+    table_array arrays[MAX_ARRAYS];
+    int32_t array_count, capacity; // of each array, in cells
+    char *block;                   // holds all arrays
     size_t row_bytes;
 } cell_table;
 
 void wfi_table_init(cell_table *table, allocator *memory, const wf_streamer_def *host);
 void wfi_table_free(cell_table *table);
 
-// Has the table keep `array` as long as there can be cells, so that filling it cannot fail. It can be indexed
-// by a node's slot. It starts zeroed, and moves when the table grows.
-#define TABLE_ADD_COLUMN(table, array, item_type) wfi_table_add_column(table, &(array), sizeof(item_type))
-void wfi_table_add_column(cell_table *table, void *pointer, size_t item_bytes);
+// Each has the table keep `array` with an item for every cell that there can be, so that filling it cannot
+// fail. It moves when the table grows. A column is indexed by a node's slot, and starts zeroed. A stack keeps
+// only its first `count` items, so the pages of the rest stay untouched.
+#define TABLE_ADD_COLUMN(table, array, type) \
+    wfi_table_add_array(table, (table_array){&(array), sizeof(type), NULL})
+#define TABLE_ADD_STACK(table, array, type, count) \
+    wfi_table_add_array(table, (table_array){&(array), sizeof(type), &(count)})
+void wfi_table_add_array(cell_table *table, table_array array);
 
 // The definition must be valid. NULL if memory ran out.
 const grid *wfi_table_add_grid(cell_table *table, const wf_grid_def *def);

@@ -32,11 +32,15 @@ wf_allocator wf_default_allocator(void) {
     return (wf_allocator){.allocate = from_malloc, .release = to_free};
 }
 
-void *wfi_allocate(allocator *memory, size_t bytes) {
+void *wfi_allocate_raw(allocator *memory, size_t bytes) {
     void *block = memory->host.allocate(memory->host.user, bytes);
-    if (!block) return NULL;
-    memory->bytes += (int64_t)bytes;
-    return memset(block, 0, bytes);
+    if (block) memory->bytes += (int64_t)bytes;
+    return block;
+}
+
+void *wfi_allocate(allocator *memory, size_t bytes) {
+    void *block = wfi_allocate_raw(memory, bytes);
+    return block ? memset(block, 0, bytes) : NULL;
 }
 
 void wfi_release(allocator *memory, void *block, size_t bytes) {

@@ -9,7 +9,8 @@ typedef struct allocator {
     int64_t bytes;
 } allocator;
 
-// Zeroed, or NULL.
+// Each gives NULL if the host refuses. The second zeroes the block.
+void *wfi_allocate_raw(allocator *memory, size_t bytes);
 void *wfi_allocate(allocator *memory, size_t bytes);
 void wfi_release(allocator *memory, void *block, size_t bytes);
 
