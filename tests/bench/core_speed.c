@@ -225,22 +225,33 @@ static void run_short(host *h, const setting *how) {
     while (!h->evictions) play_frame(h, how);
 }
 
-// The least, over several stretches, of the mean frame.
-static double steady_frame_ns(const setting *how, double range_m, int32_t frames) {
-    host *h = start(how, range_m);
-    if (how->shortage) run_short(h, how);
-    double best_ns = INFINITY;
-    for (int repeat = 0; repeat <= REPEATS; repeat++) {
-        int64_t evictions = h->evictions;
-        double started_ns = now_ns();
-        for (int32_t i = 0; i < frames; i++) play_frame(h, how);
-        // The first stretch warms up.
-        if (repeat) best_ns = fmin(best_ns, (now_ns() - started_ns) / frames);
-        if (how->shortage && frames == SHORT_FRAMES && h->evictions == evictions)
-            abort(); // it must still bind
+static double mean_frame_ns(host *h, const setting *how, int32_t frames) {
+    double started_ns = now_ns();
+    for (int32_t i = 0; i < frames; i++) play_frame(h, how);
+    return (now_ns() - started_ns) / frames;
+}
+
+// A short frame over a plain one, which has the same world, sources and policy, and no cap. The two play by
+// turns, so that the machine's swings touch both, and the median stretch counts.
+static double shortage_ratio(const setting *how, double range_m, double *short_ns) {
+    host *plain = start(how, range_m), *h = start(how, range_m);
+    run_short(h, how);
+    bool is_slow = how->ranking >= BY_VIEW_ANGLE || (how->ranking && how->shortage == BINDING_CAP);
+    int32_t frames = is_slow ? SLOW_FRAMES : SHORT_FRAMES;
+    double ratios[STRETCHES], times_ns[STRETCHES];
+    int64_t evictions = h->evictions;
+    for (int i = 0; i < STRETCHES; i++) {
+        times_ns[i] = mean_frame_ns(h, how, frames);
+        ratios[i] = times_ns[i] / mean_frame_ns(plain, how, SHORT_FRAMES);
     }
+    if (h->evictions == evictions || plain->evictions)
+        abort(); // the cap must have bound one, and not the other
+    stop(plain);
     stop(h);
-    return best_ns;
+    qsort(ratios, STRETCHES, sizeof(double), compare);
+    qsort(times_ns, STRETCHES, sizeof(double), compare);
+    *short_ns = times_ns[STRETCHES / 2];
+    return ratios[STRETCHES / 2];
 }
 
 static void report(const char *what, double ratio, bool at_least, double target) {
@@ -248,21 +259,18 @@ static void report(const char *what, double ratio, bool at_least, double target)
            (at_least ? ratio >= target : ratio <= target) ? "met" : "MISSED");
 }
 
-// A plain frame has the same world, sources and policy, and no cap.
 static void report_shortages(const char *world, setting how) {
     const char *names[SHORTAGES] = {[BINDING_CAP] = "a binding cap", [FULL_CACHE] = "a full cache"};
     double range_m = range_for(how);
-    for (shortage kind = BINDING_CAP; kind < SHORTAGES; kind++) {
-        how.shortage = PLENTY;
-        double plain_ns = steady_frame_ns(&how, range_m, SHORT_FRAMES);
-        how.shortage = kind;
-        double short_ns = steady_frame_ns(&how, range_m, how.ranking ? SLOW_FRAMES : SHORT_FRAMES);
+    for (how.shortage = BINDING_CAP; how.shortage < SHORTAGES; how.shortage++) {
+        double short_ns, ratio = shortage_ratio(&how, range_m, &short_ns);
         char what[128];
-        (void)snprintf(what, sizeof what, "%s: %s (%.1f us) over plain", world, names[kind], short_ns / 1e3);
-        if (how.ranking || how.rings)
-            printf("%-72s %9.2f\n", what, short_ns / plain_ns);
+        (void)snprintf(what, sizeof what, "%s: %s (%.1f us) over plain", world, names[how.shortage],
+                       short_ns / 1e3);
+        if (how.ranking)
+            printf("%-72s %9.2f\n", what, ratio);
         else
-            report(what, short_ns / plain_ns, false, 10);
+            report(what, ratio, false, 10);
     }
 }
 
@@ -276,8 +284,8 @@ static void report_scheduler(void) {
                      (setting){.proxies = true, .unequal = true, .cells = 5000, .sources = 4});
     report_shortages("  quadtree, unequal, four sources",
                      (setting){.quadtree = true, .unequal = true, .cells = 5000, .sources = 4});
-    // These have no target: their ranks tie by the hundred, or have no bound.
     report_shortages("  by rings", (setting){.rings = true, .cells = 20000, .sources = 1});
+    // These have no target, as travel puts no bound on a turn or on a hook's score.
     report_shortages("  fairly shared by four",
                      (setting){.ranking = BY_FAIR_SHARE, .cells = 5000, .sources = 4});
     report_shortages("  by the view-angle hook",

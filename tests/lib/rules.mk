@@ -11,9 +11,9 @@ FULL_SORT_LINK = -Wl,--wrap=wfi_admit_next,--wrap=wfi_evict_excess
 lib_variant = $(MAKE) -s --no-print-directory BUILD=$(BUILD)/$(1) CFLAGS='$(2)'
 
 .PHONY: test-lib soak fuzz coverage lib-test-packages run-lib-tests test-lib-checked test-lib-threads \
-    test-lib-installed test-lib-compilers
+    test-lib-installed test-lib-cmake test-lib-compilers
 
-test-lib: test-lib-checked test-lib-threads test-lib-installed test-lib-compilers
+test-lib: test-lib-checked test-lib-threads test-lib-installed test-lib-cmake test-lib-compilers
 
 lib-test-packages:
 	@sh .ci/packages build-essential pkg-config libcmocka-dev
@@ -39,6 +39,11 @@ test-lib-threads: lib-test-packages
 test-lib-installed: lib-test-packages
 	+@$(call lib_variant,release,-O3 -Werror) PREFIX=$(BUILD)/release/prefix DESTDIR= install
 	@CC='$(CC)' CXX='$(CXX)' sh tests/lib/installed.sh $(BUILD)/release/prefix
+	@CC='$(CC)' sh tests/lib/shared.sh $(BUILD)/release/prefix $(VERSION)
+
+test-lib-cmake: lib-test-packages
+	@sh .ci/packages cmake
+	@CC='$(CC)' sh tests/lib/cmake.sh $(BUILD)/cmake $(VERSION)
 
 test-lib-compilers: lib-test-packages
 	@sh .ci/packages clang gcc-mingw-w64-x86-64

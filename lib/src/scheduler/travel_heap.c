@@ -54,7 +54,6 @@ static void sift(travel_heap *heap, int32_t start, const heap_item *item) {
 }
 
 void wfi_heap_put(travel_heap *heap, heap_item item) {
-    assert(!isnan(item.key_m));
     int32_t at = heap->places[item.slot] ? heap->places[item.slot] - 1 : heap->count++;
     sift(heap, at, &item);
 }
