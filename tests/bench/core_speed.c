@@ -12,8 +12,9 @@
 
 enum {
     FRAMES = 20000,
-    SHORT_FRAMES = 3000,
-    SLOW_FRAMES = 20,
+    SHORT_FRAMES = 2000,
+    SLOW_FRAMES = 16,
+    STRETCHES = 9,
     REPEATS = 7,
     MOST_SOURCES = 64,
     MOST_CELLS = 1 << 15,
