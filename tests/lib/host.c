@@ -47,8 +47,8 @@ static bool allow(void *user, wf_cell cell, uint64_t cell_user, bool show) {
 static void wanted(void *user, wf_cell cell, uint64_t cell_user, bool in_memory, bool on_screen) {
     host *h = user;
     record *r = ledger_get(&h->cells, &h->grids[cell.grid], cell);
-    host_require(h, cell_user == cell_hash(cell, 1), "a wish came with another cell's user");
-    host_require(h, r->wanted.memory != in_memory || r->wanted.screen != on_screen, "a wish did not change");
+    host_require(h, cell_user == cell_hash(cell, 1), "a want came with another cell's user");
+    host_require(h, r->wanted.memory != in_memory || r->wanted.screen != on_screen, "a want did not change");
     r->wanted = (want){in_memory, on_screen};
 }
 

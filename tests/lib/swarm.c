@@ -218,6 +218,15 @@ static void disturb_host(swarm *w) {
     h->out_of_memory = one_in(d, 8);
 }
 
+// Setting a source ends its claims, even if nothing changes. The frame's orders must hold all the same.
+static void interrupt_frame(host *h, const wf_command *command) {
+    (void)command;
+    swarm *w = h->user;
+    int32_t i = below(&w->dice, 100 * SOURCES);
+    if (w->faults_on && i < SOURCES && w->sources[i].id)
+        assert_ok(wf_source_set(h->s, w->sources[i], &w->watchers[i].def));
+}
+
 static void disturb(swarm *w) {
     host *h = w->host;
     for (int32_t i = 0; i < SOURCES; i++) {
@@ -315,6 +324,7 @@ static uint64_t play(uint64_t seed, swarm_host kind, bool is_replay) {
     h->describe = describe;
     h->plan = plan;
     h->allow = allow;
+    if (w.crowded && one_in(&w.dice, 2)) h->after_command = interrupt_frame;
     w.empty_in_8 = one_in(&w.dice, 2) ? 0 : (uint64_t)below(&w.dice, 5);
     if (!w.instant) draw_faults(&w);
     if (one_in(&w.dice, 3)) add_policy(&w);

@@ -12,6 +12,9 @@ TEST(the_core_survives_faults_and_settles) {
 
 TEST(a_crowded_world_loads_and_evicts_as_the_full_sort_does) {
     for (uint64_t seed = 0; seed < 30; seed++) swarm_run(seed, SWARM_CROWDED);
+    // These reach rare cases: a new source under stale keys, an evicted cell that returns, room from orphans.
+    const uint64_t seeds[] = {70, 75, 1398};
+    for (int i = 0; i < COUNT_OF(seeds); i++) swarm_run(seeds[i], SWARM_CROWDED);
 }
 
 // A change to what the swarm draws gives these seeds other worlds.
