@@ -1,4 +1,4 @@
-// The cover rule as a player would see it: from the commands and the reported wishes alone.
+// The cover rule as a player would see it: from the commands and the reported wants alone.
 #include "lib/host.h"
 
 static bool exists(const host *h, const record *r) {

@@ -185,7 +185,6 @@ static void end_futile_offers(admission *a) {
 }
 
 static bool next_ranked(admission *a, room_bounds *room, ranked_cell *next) {
-
     if (a->loads.uses_heaps && !room->victims && may_pass_over_starved(a)) {
         take_state_changes(a);
         room->victims = &a->victims;

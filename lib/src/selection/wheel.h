@@ -11,7 +11,7 @@ typedef struct timer {
     struct timer *next;
 } timer;
 
-// With the place of its last link, so that waking it takes no walk and no branch.
+// With the place of its last link, so that neither adding to it nor waking it takes a walk or a branch.
 typedef struct wheel_bucket {
     timer *first, **end;
 } wheel_bucket;
@@ -40,11 +40,8 @@ static inline void wheel_add(wheel *w, timer *item, double safe_m) {
     uint64_t ticks = (uint64_t)(int64_t)clamp(unrounded, 0, longest);
     int ring = highest_bit(ticks | (WHEEL_BUCKETS / 2)) - 5;
     wheel_bucket *b = &w->buckets[ring][wheel_turns(ring, w->odometer + ticks) % WHEEL_BUCKETS];
-    // Chosen by index, as a branch here would often be mispredicted.
-    timer **ends[] = {&item->next, b->end};
-    b->end = ends[b->first != NULL];
-    item->next = b->first;
-    b->first = item;
+    *b->end = item;
+    b->end = &item->next;
 }
 
 // Moves whatever this travel wakes onto the list `due`. INFINITY wakes everything.
