@@ -285,7 +285,9 @@ static void settle(swarm *w) {
     // Long enough for every source's timer and every linger.
     h->now_ns += 2000000000;
     look(w, h->now_ns + h->frame_ns);
-    host_run(h, 1);
+    host_settle(h, SETTLING_FRAMES);
+    // That look may have left cells to linger, and their memory goes to the starved.
+    h->now_ns += 2000000000;
     host_settle(h, SETTLING_FRAMES);
     if (!h->is_replay) {
         oracle_rescan(&w->oracle, h, w->watchers, 2 * SOURCES);

@@ -19,7 +19,7 @@ TEST(a_crowded_world_loads_and_evicts_as_the_full_sort_does) {
 
 // A change to what the swarm draws gives these seeds other worlds.
 TEST(seeds_that_once_failed_pass) {
-    const uint64_t seeds[] = {4, 1204, 3882, 4720, 4953, 6057, 8995, 9231, 23380};
+    const uint64_t seeds[] = {4, 1204, 3882, 4720, 4953, 6057, 8995, 9231, 23380, 221594, 309984, 335126};
     for (int i = 0; i < COUNT_OF(seeds); i++) swarm_run(seeds[i], SWARM_FAULTY);
 }
 

@@ -58,6 +58,7 @@ static void describe_again(lifecycle *life, node *n) {
     cell->failures = 0;
     cell->retry_ns = 0;
     if (existed == n->info.exists) return;
+    cell->excused_frame = life->frame;
     wfi_dirty_cover(life, n);
     if (!host->wanted || !cell->wanted.memory) return;
     if (existed)

@@ -41,7 +41,7 @@ typedef struct cell_state {
     int64_t reserved_bytes, starved_bytes, cached_bytes, unwanted_ns, retry_ns;
     cell_cover cover;
     // For the validator: when the cover rule hid it, when it was taken while it showed, and when it was last
-    // evicted, reset or starved.
+    // evicted, reset, starved or brought into being by an edit.
     int64_t hidden_frame, lost_frame, excused_frame;
 } cell_state;
 

@@ -5,8 +5,8 @@ typedef struct totals {
     int32_t shown, outdated;
 } totals;
 
-// An empty, evicted, reset or starved cell draws nothing, and that is no hole. A starved one may get, later
-// in the frame, the very memory that was freed by not waiting for it.
+// An empty, new, evicted, reset or starved cell draws nothing, and that is no hole. A starved one may get,
+// later in the frame, the very memory that was freed by not waiting for it.
 static bool is_excused(const lifecycle *life, const node *n) {
     return !n->info.exists || state_of(n)->waiting.owner == &life->starved ||
            state_of(n)->excused_frame == life->frame;
