@@ -47,8 +47,8 @@ static bool allow(void *user, wf_cell cell, uint64_t cell_user, bool show) {
 static void wanted(void *user, wf_cell cell, uint64_t cell_user, bool in_memory, bool on_screen) {
     host *h = user;
     record *r = ledger_get(&h->cells, &h->grids[cell.grid], cell);
-    host_require(h, cell_user == cell_hash(cell, 1), "a wish came with another cell's user");
-    host_require(h, r->wanted.memory != in_memory || r->wanted.screen != on_screen, "a wish did not change");
+    host_require(h, cell_user == cell_hash(cell, 1), "a want came with another cell's user");
+    host_require(h, r->wanted.memory != in_memory || r->wanted.screen != on_screen, "a want did not change");
     r->wanted = (want){in_memory, on_screen};
 }
 
@@ -231,11 +231,14 @@ void host_take_commands(host *h) {
         host_require(h, ++taken < MOST_COMMANDS, "the frame never ends");
         h->total[c.kind]++;
         h->in_frame[c.kind]++;
-        h->digest = cell_hash(c.cell, h->digest + c.kind + 8 * (uint64_t)c.step_count);
+        h->digest = cell_hash(c.cell, scramble(h->digest + c.ticket.id) + c.kind + 8 * (uint64_t)c.evicted +
+                                          16 * (uint64_t)c.step_count);
         if (h->logged < HOST_LOG) h->log[h->logged++] = c;
         perform(h, &c);
         if (h->after_command) h->after_command(h, &c);
     }
+    h->digest = scramble(h->digest + (uint64_t)wf_get_stats(h->s).starved);
+    if (h->is_replay) return;
     host_check_transitions(h);
     check_totals(h);
     const char *broken = wf_validate(h->s);

@@ -4,25 +4,26 @@ SOAK_SEEDS ?= 100000
 FUZZ_SECONDS ?= 600
 LEAST_COVERAGE = 95
 
-LIB_TEST_KIT := $(patsubst %,$(BUILD)/tests/lib/%.o,host transitions ledger oracle draws swarm scenes)
+LIB_TEST_KIT := $(patsubst %,$(BUILD)/tests/lib/%.o,host transitions ledger oracle full_sort draws swarm scenes)
 LIB_TEST_PROGRAMS := $(patsubst %.c,%,$(sort $(wildcard tests/lib/test_*.c)))
 LIB_TEST_CHECKED = -g -Werror -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+FULL_SORT_LINK = -Wl,--wrap=wfi_admit_next,--wrap=wfi_evict_excess
 lib_variant = $(MAKE) -s --no-print-directory BUILD=$(BUILD)/$(1) CFLAGS='$(2)'
 
 .PHONY: test-lib soak fuzz coverage lib-test-packages run-lib-tests test-lib-checked test-lib-threads \
-    test-lib-installed test-lib-compilers
+    test-lib-installed test-lib-cmake test-lib-compilers
 
-test-lib: test-lib-checked test-lib-threads test-lib-installed test-lib-compilers
+test-lib: test-lib-checked test-lib-threads test-lib-installed test-lib-cmake test-lib-compilers
 
 lib-test-packages:
 	@sh .ci/packages build-essential pkg-config libcmocka-dev
 
 $(BUILD)/tests/lib/%.o: tests/lib/%.c
 	@mkdir -p $(@D)
-	@$(COMPILE) -Itests -c $< -o $@
+	@$(COMPILE) -Itests -Ilib/src -c $< -o $@
 
 $(addprefix $(BUILD)/,$(LIB_TEST_PROGRAMS) tests/lib/soak tests/lib/fuzz): %: %.o $(LIB_TEST_KIT) $(LIB_OBJECTS)
-	@$(CC) $(CFLAGS) $(LIB_TEST_LINK) $^ -lcmocka -lm -pthread -o $@
+	@$(CC) $(CFLAGS) $(LIB_TEST_LINK) $(FULL_SORT_LINK) $^ -lcmocka -lm -pthread -o $@
 
 run-lib-tests: $(addprefix $(BUILD)/,$(LIB_TEST_PROGRAMS))
 	@for program in $^; do $$program || failed=1; done; test -z "$$failed"
@@ -38,6 +39,11 @@ test-lib-threads: lib-test-packages
 test-lib-installed: lib-test-packages
 	+@$(call lib_variant,release,-O3 -Werror) PREFIX=$(BUILD)/release/prefix DESTDIR= install
 	@CC='$(CC)' CXX='$(CXX)' sh tests/lib/installed.sh $(BUILD)/release/prefix
+	@CC='$(CC)' sh tests/lib/shared.sh $(BUILD)/release/prefix $(VERSION)
+
+test-lib-cmake: lib-test-packages
+	@sh .ci/packages cmake
+	@CC='$(CC)' sh tests/lib/cmake.sh $(BUILD)/cmake $(VERSION)
 
 test-lib-compilers: lib-test-packages
 	@sh .ci/packages clang gcc-mingw-w64-x86-64
