@@ -4,6 +4,7 @@
 
 #include "audit/audit.h"
 #include "audit/census.h"
+#include "judge/sight.h"
 #include "live/live.h"
 #include "record/hdf5_record.h"
 #include "route/legs.h"

@@ -1,7 +1,7 @@
 #include "audit/audit.h"
 
-#include "content/catalog.h"
-#include "world/placement.h"
+#include "host/catalog.h"
+#include "partition/placement.h"
 
 static sim_address address_of(wf_cell cell) {
     return (sim_address){cell.x, cell.y, cell.z, cell.grid, cell.promotion};
@@ -21,12 +21,13 @@ void sim_audit_addresses(const sim_world *world, const sim_grid *grids, int32_t 
 
 void sim_audit_cells(const sim_run_def *def, sim_cell_weight *cells) {
     const sim_partition *p = def->partition;
+    catalog contents = sim_catalog_create(def);
     for (int32_t i = 0; i < p->leaf_count - p->capped_count; i++) {
         wf_cell cell = p->cells[i].cell;
-        const wf_grid_def *grid = &def->grids[cell.grid % p->grid_count].def;
+        const wf_grid_def *grid = &def->grids[p->core_grids[cell.grid].policy_grid].def;
         wf_site site = wf_cell_site(grid, cell);
         wf_cell_info info = {0};
-        sim_describe(def, cell, &info);
+        sim_describe(&contents, cell, &info);
         cells[i] = (sim_cell_weight){
             .address = address_of(cell),
             .center = wf_space_to_world(&grid->space, wf_site_point(&grid->space, site, 0.5, 0.5)),
@@ -35,6 +36,7 @@ void sim_audit_cells(const sim_run_def *def, sim_cell_weight *cells) {
             .objects = p->cells[i].objects,
         };
     }
+    sim_catalog_free(&contents);
 }
 
 static void keep_memory(void *self, sim_table_id table, const void *row) {

@@ -2,7 +2,7 @@
 #ifndef SIM_AUDIT_H
 #define SIM_AUDIT_H
 
-#include "run/run.h"
+#include "scenario/run_def.h"
 
 // An object's level 0 cell. `grid` counts as the streamer's grids do.
 typedef struct sim_address {

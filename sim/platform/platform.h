@@ -5,8 +5,6 @@
 #include "record/tables.h"
 #include "wayfar/grid.h"
 
-#define SIM_MAX_STAGES 32
-
 // One piece of a load, on its way through some of the stages.
 typedef struct sim_job {
     uint64_t owner; // comes back with the result

@@ -2,7 +2,7 @@
 #ifndef SIM_TABLES_H
 #define SIM_TABLES_H
 
-#include "wayfar/base.h"
+#include "events/events.h"
 
 // X(C type, name, unit, meaning)
 #define SIM_FRAME_COLUMNS(X) \
@@ -80,35 +80,6 @@
     X(int64_t, bytes, "bytes", "What passed through") \
     SIM_CELL_COLUMNS(X)
 
-// X(constant, name, meaning). Records store these numbers, so a new kind goes last.
-#define SIM_EVENT_KINDS(X) \
-    X(LOAD, load, "A load is requested") \
-    X(LOADED, loaded, "It is delivered") \
-    X(CANCEL, cancel, "It is abandoned in flight") \
-    X(FAIL, fail, "It failed") \
-    X(SHOW, show, "The cell shows") \
-    X(HIDE, hide, "The cell hides") \
-    X(UNLOAD, unload, "A loaded cell is released") \
-    X(WANT, want, "The cell becomes wanted on screen") \
-    X(PRELOAD, preload, "The cell is now wanted in memory only") \
-    X(UNWANT, unwant, "The cell is no longer wanted") \
-    X(ACTIVATE, activate, "Its first activation step runs") \
-    X(ACTIVE, active, "Its last activation step has run") \
-    X(EVICT, evict, "The memory cap causes the `cancel` or `unload` that follows") \
-    X(HITCH, hitch, "A hitch, with the cell that cost most in that frame") \
-    X(SHIFT, shift, "The origin shifts") \
-    X(COLLECT, collect, "Garbage is collected") \
-    X(WORLD_READY, world_ready, "A loading screen ends") \
-    X(SPAWN, spawn, "The player appears") \
-    X(TELEPORT, teleport, "A source jumps") \
-    X(TIMEOUT, timeout, "A wait is given up") \
-    X(BEGIN, begin, "An action begins") \
-    X(END, end, "An action with a duration ends") \
-    X(READY, ready, "An `ask` action finds its place ready") \
-    X(NOT_READY, not_ready, "An `ask` action finds that it is not")
-
-#define SIM_EVENT_CONSTANT(constant, name, meaning) SIM_EVENT_##constant,
-typedef enum sim_event_kind { SIM_EVENT_KINDS(SIM_EVENT_CONSTANT) SIM_EVENT_KIND_COUNT } sim_event_kind;
 typedef uint8_t sim_event_code;
 
 #define SIM_FIELD(type, name, ...) type name;

@@ -1,5 +1,11 @@
-// The frame loop.
-#include "run/state.h"
+// The clock and the loop. It passes the host's events to the judge and the record.
+#include "run/run.h"
+
+#include "host/host.h"
+#include "judge/judge.h"
+#include "record/rows.h"
+#include "support/allocation.h"
+#include "support/numeric.h"
 
 // Keeps simulated time and frame numbers far from overflow.
 static const int64_t longest_run_ns = INT64_C(1000000000000000000);
@@ -7,191 +13,111 @@ enum { MAX_FRAMES = 2000000000 };
 // A wait this long, in both frames and time, has loads that will never end.
 enum { ENDLESS_WAIT_FRAMES = 500000, ENDLESS_WAIT_S = 3600 };
 
-void sim_check(sim_run *run, wf_status status) {
-    if (status != WF_OK && !run->error) run->error = wf_status_text(status);
+struct sim_run {
+    sim_run_def def;
+    sim_clock clock;
+    int64_t duration_ns;
+    bool ended, gave_up_stalling;
+    const char *error;
+    sim_host *host;
+    sim_judge *judge;
+    bool recorded;
+    row_writer rows;
+};
+
+static void pass_on(void *self, const sim_clock *clock, const sim_event *event) {
+    sim_run *run = self;
+    sim_judge_event(run->judge, clock, event);
+    if (run->recorded) sim_rows_event(&run->rows, clock, event);
 }
 
-static void note(sim_run *run, sim_event_row row) {
-    row.frame = run->frame;
-    run->def.recorder.append(run->def.recorder.self, SIM_EVENTS, &row);
+// For the events that are the clock's own.
+static void announce(sim_run *run, sim_event_kind kind) {
+    pass_on(run, &run->clock, &(sim_event){.kind = kind});
 }
 
-void sim_note(sim_run *run, sim_event_kind kind, const wf_cell *cell, int64_t bytes) {
-    if (!run->def.recorder.append) return;
-    if (cell)
-        note(run, (sim_event_row){
-                      .kind = (sim_event_code)kind, SIM_CELL_FIELDS(*cell), .bytes = bytes, .action = -1});
-    else
-        note(run, (sim_event_row){.kind = (sim_event_code)kind, .grid = -1, .bytes = bytes, .action = -1});
-}
-
-void sim_note_action(sim_run *run, sim_event_kind kind, int32_t action) {
-    if (run->def.recorder.append)
-        note(run, (sim_event_row){.kind = (sim_event_code)kind, .grid = -1, .action = action});
-}
-
-int64_t sim_spend(sim_run *run, expense on, int64_t cost_ns) {
-    if (cost_ns == 0) return 0;
-    int64_t spent_ns = run->def.platform.spend(run->def.platform.self, cost_ns);
-    run->spent_ns[on] += spent_ns;
-    if (run->spent_ns[on] > longest_run_ns) run->spent_ns[on] = longest_run_ns;
-    return spent_ns;
-}
-
-static void describe(void *user, wf_cell cell, wf_cell_info *info) {
-    sim_describe(&((const sim_run *)user)->def, cell, info);
-}
-
-static bool allow(void *user, wf_cell cell, uint64_t cell_user, bool show) {
-    (void)cell_user;
-    return sim_actions_allow(user, cell, show);
-}
-
-static void wanted(void *user, wf_cell cell, uint64_t cell_user, bool in_memory, bool on_screen) {
-    sim_note(user, on_screen ? SIM_EVENT_WANT : in_memory ? SIM_EVENT_PRELOAD : SIM_EVENT_UNWANT, &cell, 0);
-    sim_measure_want(user, cell, cell_user, on_screen);
-}
-
-static void create_streamer(sim_run *run) {
-    const sim_run_def *def = &run->def;
-    wf_streamer_def host = wf_default_streamer();
-    host.budget = def->budget;
-    host.user = run;
-    host.describe = describe;
-    host.wanted = wanted;
-    int32_t grid_count = open_grid_count(def);
-    for (int32_t i = 0; i < def->action_count; i++) {
-        if (def->actions[i].deed == SIM_DO_VETO) host.allow = allow;
-        if (def->actions[i].deed == SIM_DO_INTERIOR) grid_count = open_grid_count(def) + i + 1;
-    }
-    sim_check(run, wf_create(&host, &run->streamer));
-    if (run->error) return;
-    for (int32_t i = 0; i < def->policy_count; i++)
-        sim_check(run, wf_add_policy(run->streamer, &def->policies[i]));
-    wf_policy foresight = sim_foresight(run);
-    if (def->foresight_s > 0) sim_check(run, wf_add_policy(run->streamer, &foresight));
-    for (int32_t i = 0; i < grid_count; i++) {
-        wf_grid_def grid = sim_streamer_grid(def, i);
-        sim_check(run, wf_grid_add(run->streamer, &grid, NULL));
-    }
-    sim_check(run, wf_set_external_bytes(run->streamer, def->partition->permanent_bytes));
-    sim_sources_create(run);
+static void begin_wait(sim_clock *clock, sim_phase phase) {
+    if (clock->phase == phase) return;
+    clock->phase = phase;
+    clock->wait_start_ns = clock->now_ns;
 }
 
 sim_run *sim_run_create(const sim_run_def *def) {
     sim_run *run = NEW(sim_run, 1);
     run->def = *def;
-    run->period_ns = s_to_ns(1 / def->fps);
+    run->clock.period_ns = s_to_ns(1 / def->fps);
     run->duration_ns = s_to_ns(def->duration_s);
-    run->store.assets = NEW(asset, def->partition->asset_count);
-    run->eye = sim_eye_create(&def->view, def->terrain ? def->terrain->planet_radius_m : 0);
-    run->objects = sim_objects_create(def->partition, def->grids, &run->eye);
-    const wf_grid_def *terrain_grid = &def->grids[def->terrain_grid].def;
-    run->coverage = sim_coverage_create(def->partition, def->terrain, &terrain_grid->space);
-    if (def->terrain) {
-        run->ground = sim_ground_create(def->terrain, terrain_grid, def->terrain_grid, &run->eye);
-        run->footing = sim_footing_create(def->terrain, &terrain_grid->space, &run->eye);
+    if (def->start == SIM_START_READY) begin_wait(&run->clock, SIM_BEHIND_SCREEN);
+
+    sim_scene scene = {def->partition, def->grids, def->terrain, def->terrain_grid};
+    sim_pop_sink pops = {0};
+    run->recorded = def->recorder.append != NULL;
+    if (run->recorded) {
+        run->rows = sim_rows_create(def->recorder);
+        pops = sim_rows_pop_sink(&run->rows);
     }
-    create_streamer(run);
-    if (!run->error) sim_actions_create(run);
-    if (def->start == SIM_START_READY) sim_begin_wait(run, BEHIND_SCREEN);
+    run->judge = sim_judge_create(&scene, &def->view, def->floor, pops);
+    run->host = sim_host_create(&run->def, &run->clock, (sim_event_sink){run, pass_on});
+    run->error = sim_host_error(run->host);
     return run;
 }
 
 void sim_run_destroy(sim_run *run) {
     run->def.platform.destroy(run->def.platform.self);
-    wf_destroy(run->streamer);
-    sim_objects_destroy(run->objects);
-    if (run->ground) sim_ground_destroy(run->ground);
-    sim_footing_free(&run->footing);
-    sim_coverage_free(&run->coverage);
-    sim_store_free(&run->store);
-    sim_map_free(&run->released_at);
-    sim_histogram_free(&run->frame_times);
-    sim_histogram_free(&run->load_times);
-    void *owned[] = {run->actors,           run->cues,       run->under_way,
-                     run->layers_on,        run->listeners,  run->loads.items,
-                     run->for_assets.items, run->path.items, run};
-    for (size_t i = 0; i < sizeof owned / sizeof(void *); i++) free(owned[i]);
+    sim_host_destroy(run->host);
+    sim_judge_destroy(run->judge);
+    free(run);
 }
 
-void sim_begin_wait(sim_run *run, waiting kind) {
-    if (run->waiting == kind) return;
-    run->waiting = kind;
-    run->wait_start_ns = run->now_ns;
-}
-
-// Routes stand still during a wait, and the frame after it has the same route time.
+// Ends a wait once the host has settled, or at its limit. Routes stand still during a wait, and the frame
+// after it has the same route time.
 static void go_on_waiting(sim_run *run) {
-    bool settled = wf_is_settled(run->streamer);
-    int64_t waited_ns = run->now_ns - run->wait_start_ns;
-    if (waited_ns / run->period_ns > ENDLESS_WAIT_FRAMES && waited_ns > s_to_ns(ENDLESS_WAIT_S))
+    sim_clock *clock = &run->clock;
+    bool settled = sim_host_is_settled(run->host);
+    int64_t waited_ns = clock->now_ns - clock->wait_start_ns;
+    if (waited_ns / clock->period_ns > ENDLESS_WAIT_FRAMES && waited_ns > s_to_ns(ENDLESS_WAIT_S))
         run->error =
             "wait_limit_s: a loading screen or a stall has lasted for hours, as its loads fail or never end; "
             "expected a limit that ends it";
     if (!settled && waited_ns < s_to_ns(run->def.wait_limit_s)) return;
     if (!settled) {
-        run->summary.timeouts++;
         // Or cells that never come would stall every frame from here on.
         run->gave_up_stalling = true;
-        sim_note(run, SIM_EVENT_TIMEOUT, NULL, 0);
+        announce(run, SIM_EVENT_TIMEOUT);
     }
-    if (run->waiting == BEHIND_SCREEN) sim_note(run, SIM_EVENT_WORLD_READY, NULL, 0);
-    run->waiting = PLAYING;
+    if (clock->phase == SIM_BEHIND_SCREEN) announce(run, SIM_EVENT_WORLD_READY);
+    clock->phase = SIM_PLAYING;
 }
 
+// Moves route time on, and stalls if the host must block.
 static void go_on_playing(sim_run *run, int64_t frame_ns) {
-    run->route_ns += frame_ns;
-    run->ended = run->route_ns > run->duration_ns;
-    if (!wf_should_block(run->streamer))
+    run->clock.route_ns += frame_ns;
+    run->ended = run->clock.route_ns > run->duration_ns;
+    if (!sim_host_should_block(run->host))
         run->gave_up_stalling = false;
     else if (!run->gave_up_stalling)
-        sim_begin_wait(run, STALLED);
-}
-
-// As a game would: from what the frame has cost so far, and what its cells cost in the last one.
-static void budget_spare_time(sim_run *run) {
-    wf_budget budget = run->def.budget;
-    double spare_ns =
-        run->def.frame_share * (double)run->period_ns - (double)(run->spent_ns[ON_SHIFT] + run->upkeep_ns);
-    budget.activate_ms = lesser(budget.activate_ms, greater(spare_ns / 1e6 - run->def.base_ms, 0));
-    sim_check(run, wf_set_budget(run->streamer, &budget));
+        begin_wait(&run->clock, SIM_STALLED);
 }
 
 static void play_frame(sim_run *run) {
-    const sim_platform *platform = &run->def.platform;
-    run->row = (sim_frame_row){0};
-    run->costliest_ns = 0;
-    for (int on = 0; on < EXPENSES; on++) run->spent_ns[on] = 0;
+    sim_clock *clock = &run->clock;
+    if (sim_host_update(run->host)) begin_wait(clock, SIM_BEHIND_SCREEN);
+    if (!clock->spawned && clock->phase == SIM_PLAYING) {
+        clock->spawned = true;
+        announce(run, SIM_EVENT_SPAWN);
+    }
+    const sim_frame *frame = sim_host_stream(run->host);
+    run->error = sim_host_error(run->host);
+    if (!frame) return;
+    sim_verdict verdict = sim_judge_frame(run->judge, clock, frame);
+    if (run->recorded) sim_rows_frame(&run->rows, clock, frame, &verdict);
 
-    sim_deliver(run);
-    sim_actions_run(run);
-    sim_sources_move(run);
-    if (!run->spawned && run->waiting == PLAYING) sim_note(run, SIM_EVENT_SPAWN, NULL, 0);
-    run->spawned |= run->waiting == PLAYING;
-
-    if (run->def.frame_share != INFINITY) budget_spare_time(run);
-    sim_check(run, wf_tick(run->streamer, run->now_ns));
-    if (run->error) return;
-    for (wf_command command; wf_next(run->streamer, &command);) sim_perform(run, &command);
-    if (run->def.validate && !run->error) run->error = wf_validate(run->streamer);
-
-    wf_stats stats = wf_get_stats(run->streamer);
-    sim_store_trim(run, stats.held_bytes);
-    run->upkeep_ns = sim_spend(run, ON_UPKEEP, stats.active * ms_to_ns(run->def.main.active_cell_ms));
-    int64_t stream_ns = 0;
-    for (int on = 0; on < EXPENSES; on++) stream_ns += run->spent_ns[on];
-    int64_t busy_ns = ms_to_ns(run->def.base_ms) + stream_ns;
-    platform->end_frame(platform->self, busy_ns > run->period_ns ? busy_ns : run->period_ns);
-    int64_t frame_ns = platform->now(platform->self) - run->now_ns;
-    sim_measure(run, &stats, stream_ns, frame_ns);
-
-    run->now_ns += frame_ns;
-    if (run->waiting == PLAYING)
-        go_on_playing(run, frame_ns);
+    clock->now_ns += frame->length_ns;
+    if (clock->phase == SIM_PLAYING)
+        go_on_playing(run, frame->length_ns);
     else
         go_on_waiting(run);
-    if (++run->frame == MAX_FRAMES || run->now_ns > longest_run_ns) run->error = "the run is too long";
+    if (++clock->frame == MAX_FRAMES || clock->now_ns > longest_run_ns) run->error = "the run is too long";
 }
 
 bool sim_run_step(sim_run *run, int32_t frames) {
@@ -204,5 +130,21 @@ const char *sim_run_error(const sim_run *run) {
 }
 
 double sim_run_route_s(const sim_run *run) {
-    return (double)run->route_ns / 1e9;
+    return (double)run->clock.route_ns / 1e9;
+}
+
+sim_summary sim_run_summary(const sim_run *run) {
+    return sim_judge_summary(run->judge);
+}
+
+double sim_run_floor_mb(const sim_run *run) {
+    return sim_judge_floor_mb(run->judge);
+}
+
+double sim_run_near_share(const sim_run *run) {
+    return sim_judge_near_share(run->judge);
+}
+
+void sim_run_mark_near(const sim_run *run, bool *by_row) {
+    sim_judge_mark_near(run->judge, by_row);
 }

@@ -1,7 +1,7 @@
 // Replays a run's shows and hides through the indexed judge, and through a test of every object.
 #include "bench/stopwatch.h"
 
-#include "metrics/objects.h"
+#include "judge/objects.h"
 #include "route/route.h"
 #include "sim/plain_judge.h"
 #include "support/allocation.h"
@@ -22,10 +22,8 @@ typedef struct outcome {
     double pops, missing, ns;
 } outcome;
 
-static void popped(void *self, sim_pop_row *row, double px, double count) {
-    (void)row;
-    (void)px;
-    ((outcome *)self)->pops += count;
+static void popped(void *self, const sim_pop *pop) {
+    ((outcome *)self)->pops += pop->count;
 }
 
 static void late(void *self, wf_cell cell, double count) {
@@ -39,7 +37,7 @@ void judge_replay(const replay *r, bool indexed, outcome *out) {
     bool *before = NEW(bool, cells), *shown = NEW(bool, cells);
     eye e = sim_eye_create(r->view, 0);
     sim_cursor camera = {0};
-    witness w = {out, popped, late};
+    reporter w = {out, popped, late};
     double started_ns = now_ns();
     object_judge *judge = sim_objects_create(r->partition, r->grid, &e);
     for (int64_t frame = 0, flip = 0; frame < r->frames; frame++) {

@@ -9,10 +9,10 @@
 
 #include <cmocka.h>
 
+#include "partition/partition.h"
 #include "support/allocation.h"
 #include "support/numeric.h"
 #include "support/random.h"
-#include "world/partition.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define COUNT(array) ((int32_t)(sizeof(array) / sizeof *(array)))

@@ -3,8 +3,8 @@
 #ifndef TESTS_SIM_PLAIN_JUDGE_H
 #define TESTS_SIM_PLAIN_JUDGE_H
 
-#include "metrics/eye.h"
-#include "world/partition.h"
+#include "judge/eye.h"
+#include "partition/partition.h"
 
 typedef struct plain_counts {
     int64_t pops, missing, near;

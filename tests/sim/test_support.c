@@ -1,7 +1,6 @@
 #include "sim/fixtures.h"
 
-#include "content/shelf.h"
-#include "metrics/histogram.h"
+#include "support/cell_map.h"
 #include "support/orientation.h"
 
 TEST(our_functions_agree_with_libm) {
@@ -23,15 +22,6 @@ TEST(right_angles_are_exact) {
     assert_true(sim_cosine(180) == -1);
 }
 
-TEST(percentiles_are_within_a_thousandth) {
-    histogram h = {0};
-    assert_int_equal(sim_histogram_percentile(&h, 99), 0);
-    for (int64_t i = 1; i <= 100000; i++) sim_histogram_add(&h, i * 777);
-    assert_in_range(sim_histogram_percentile(&h, 99), 99000 * 777, 99099 * 777);
-    assert_in_range(sim_histogram_percentile(&h, 50), 50000 * 777, 50050 * 777);
-    sim_histogram_free(&h);
-}
-
 TEST(a_map_of_timestamps_levels_off) {
     cell_map map = {0};
     for (int64_t i = 0; i < 100000; i++) {
@@ -43,27 +33,11 @@ TEST(a_map_of_timestamps_levels_off) {
     sim_map_free(&map);
 }
 
-TEST(a_shelf_gives_back_by_cell_and_frees_the_oldest) {
-    shelf s = {0};
-    for (int64_t i = 0; i < 1000; i++) {
-        sim_shelf_put(&s, &(wf_cell){.x = i}, 10, 1);
-        if (s.count > 3) sim_shelf_take_oldest(&s);
-    }
-    assert_false(sim_shelf_take(&s, (wf_cell){.x = 996}));
-    assert_true(sim_shelf_take(&s, (wf_cell){.x = 998}));
-    assert_false(sim_shelf_take(&s, (wf_cell){.x = 998}));
-    assert_int_equal(s.bytes, 20);
-    assert_in_range(s.things.capacity, 1, 32);
-    sim_shelf_free(&s);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(our_functions_agree_with_libm),
         cmocka_unit_test(right_angles_are_exact),
-        cmocka_unit_test(percentiles_are_within_a_thousandth),
         cmocka_unit_test(a_map_of_timestamps_levels_off),
-        cmocka_unit_test(a_shelf_gives_back_by_cell_and_frees_the_oldest),
     };
     return cmocka_run_group_tests_name("support", tests, NULL, NULL);
 }

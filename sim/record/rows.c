@@ -1,0 +1,102 @@
+#include "record/rows.h"
+
+#include <assert.h>
+
+row_writer sim_rows_create(sim_recorder recorder) {
+    assert(recorder.append);
+    return (row_writer){.recorder = recorder};
+}
+
+static void append(const row_writer *w, sim_table_id table, const void *row) {
+    w->recorder.append(w->recorder.self, table, row);
+}
+
+static bool is_about_an_action(sim_event_kind kind) {
+    return kind == SIM_EVENT_BEGIN || kind == SIM_EVENT_END || kind == SIM_EVENT_READY ||
+           kind == SIM_EVENT_NOT_READY;
+}
+
+void sim_rows_event(row_writer *w, const sim_clock *clock, const sim_event *event) {
+    if (event->kind >= SIM_EVENT_KIND_COUNT) return;
+    w->loads += event->kind == SIM_EVENT_LOAD;
+    w->unloads += event->kind == SIM_EVENT_UNLOAD;
+    w->cancels += event->kind == SIM_EVENT_CANCEL;
+    sim_event_row row = {.grid = -1};
+    if (event->cell) row = (sim_event_row){SIM_CELL_FIELDS(*event->cell)};
+    row.frame = clock->frame;
+    row.kind = (sim_event_code)event->kind;
+    row.bytes = event->bytes;
+    row.action = is_about_an_action(event->kind) ? event->action : -1;
+    append(w, SIM_EVENTS, &row);
+}
+
+static float cost_ms(const sim_frame *frame, sim_cost on) {
+    return (float)((double)frame->cost_ns[on] / 1e6);
+}
+
+void sim_rows_frame(row_writer *w, const sim_clock *clock, const sim_frame *frame,
+                    const sim_verdict *verdict) {
+    if (verdict->hitch)
+        sim_rows_event(w, clock, &(sim_event){.kind = SIM_EVENT_HITCH, .cell = frame->costliest});
+    wf_vec3 camera = frame->poses[0].position;
+    sim_frame_row row = {
+        .time_s = (double)clock->now_ns / 1e9,
+        .route_s = (double)clock->route_ns / 1e9,
+        .x = camera.x,
+        .y = camera.y,
+        .z = camera.z,
+        .frame_ms = (double)frame->length_ns / 1e6,
+        .stream_ms = (double)frame->stream_ns / 1e6,
+        .activate_ms = cost_ms(frame, SIM_COST_ACTIVATION),
+        .deactivate_ms = cost_ms(frame, SIM_COST_DEACTIVATION),
+        .load_ms = cost_ms(frame, SIM_COST_LOADING),
+        .collect_ms = cost_ms(frame, SIM_COST_COLLECTION),
+        .shift_ms = cost_ms(frame, SIM_COST_SHIFT),
+        .loads = w->loads,
+        .unloads = w->unloads,
+        .cancels = w->cancels,
+        .queued = frame->cells.queued,
+        .in_flight = frame->cells.in_flight,
+        .activating = frame->cells.activating,
+        .active = frame->cells.active,
+        .starved = frame->cells.starved,
+        .outdated = frame->cells.outdated,
+        .memory_mb = (double)frame->memory_bytes / 1e6,
+        .store_mb = (float)((double)frame->store_bytes / 1e6),
+        .starved_mb = (float)((double)frame->cells.starved_bytes / 1e6),
+        .pops = verdict->pops,
+        .pop_px = (float)verdict->pop_px,
+        .missing = verdict->missing,
+        .precision_mm = verdict->precision_mm,
+        .float_step_mm = verdict->float_step_mm,
+        .listener_error_m = (float)verdict->listener_error_m,
+        .origin_x = frame->origin.x,
+        .origin_y = frame->origin.y,
+        .origin_z = frame->origin.z,
+        .origin_source = (int16_t)frame->origin_source,
+        .hitch = verdict->hitch,
+        .unready = verdict->unready,
+        .loading_screen = clock->phase == SIM_BEHIND_SCREEN,
+        .stalled = clock->phase == SIM_STALLED,
+        .stable = frame->stable,
+    };
+    append(w, SIM_FRAMES, &row);
+    w->loads = w->unloads = w->cancels = 0;
+}
+
+static void take_pop(void *self, int32_t frame, const sim_pop *pop) {
+    sim_pop_row row = {.frame = frame,
+                       .object = pop->object,
+                       .pop_px = (float)pop->px,
+                       .x = pop->center.x,
+                       .y = pop->center.y,
+                       .z = pop->center.z,
+                       .size_m = (float)pop->size_m,
+                       .finer = pop->finer,
+                       SIM_CELL_FIELDS(pop->cell)};
+    append(self, SIM_POPS, &row);
+}
+
+sim_pop_sink sim_rows_pop_sink(row_writer *w) {
+    return (sim_pop_sink){w, take_pop};
+}

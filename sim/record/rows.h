@@ -1,0 +1,21 @@
+// Turns the event stream, and the judge's verdicts on it, into the rows of a record.
+#ifndef SIM_ROWS_H
+#define SIM_ROWS_H
+
+#include "events/verdict.h"
+#include "record/tables.h"
+
+typedef struct row_writer {
+    sim_recorder recorder;
+    int32_t loads, unloads, cancels; // in this frame
+} row_writer;
+
+row_writer sim_rows_create(sim_recorder recorder);
+
+void sim_rows_event(row_writer *w, const sim_clock *clock, const sim_event *event);
+void sim_rows_frame(row_writer *w, const sim_clock *clock, const sim_frame *frame,
+                    const sim_verdict *verdict);
+// For the judge. The writer must stay in place.
+sim_pop_sink sim_rows_pop_sink(row_writer *w);
+
+#endif
