@@ -3,8 +3,10 @@
 import errno
 import io
 import json
+import math
+import tomllib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -18,7 +20,7 @@ from wayfar._native import ffi, lib
 from wayfar.errors import InputError
 from wayfar.metrics import Summary
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 RECORD_FILE = "run.h5"
 Columns = dict[str, NDArray[Any]]
 
@@ -33,6 +35,7 @@ class Record:
     events: Columns = field(repr=False)
     pops: Columns = field(repr=False)
     spans: Columns = field(repr=False)
+    cells: Columns = field(repr=False)
     # What the `grid`, `stage` and `action` columns count in.
     grids: list[str]
     stages: list[str]
@@ -134,8 +137,38 @@ def _from_format_1(record: Record) -> Record:
     return replace(record, frames=record.frames | {"origin_source": followed})
 
 
+def _from_format_2(record: Record) -> Record:
+    """There was no table of cells, so it is made from the scenario's grids."""
+    # Only an old record needs these, and the loader itself opens records.
+    from wayfar.scenario.loading import Draft
+    from wayfar.simulation.grids import native_grids
+    from wayfar.simulation.structs import Arena
+    from wayfar.simulation.world import build_world
+
+    arena, rows = Arena(), []
+    keys = np.column_stack(
+        [record.events[name] for name in ("cell_x", "cell_y", "cell_z", "grid", "level", "promotion")]
+    )
+    outdoors = (record.events["grid"] >= 0) & (
+        record.events["grid"] < len(record.grids) - len(record.actions)
+    )
+    # The other tables still open if today's schema refuses the scenario.
+    with suppress(InputError):
+        scenario = Draft("the record", tomllib.loads(record.scenario)).resolve()
+        grids = native_grids(scenario, build_world(None, 0, math.inf), arena)
+        for x, y, z, grid, level, promotion in np.unique(keys[outdoors], axis=0).tolist():
+            definition = ffi.addressof(grids[grid % len(grids)], "def")
+            rows.append(lib.sim_cell_bounds(definition, [x, y, z, grid, level, promotion]))
+    layout = lib.sim_table_layout(lib.SIM_CELLS)
+    cells = {}
+    for column in layout.columns[0 : layout.column_count]:
+        name, c_type = ffi.string(column.name).decode(), ffi.string(column.type).decode()
+        cells[name] = np.array([getattr(row, name) for row in rows], c_type.removesuffix("_t"))
+    return replace(record, cells=cells)
+
+
 # The one place where an older record is brought up to date: from each format to the next.
-_MIGRATIONS: dict[int, Callable[[Record], Record]] = {1: _from_format_1}
+_MIGRATIONS: dict[int, Callable[[Record], Record]] = {1: _from_format_1, 2: _from_format_2}
 
 
 def _require_columns(record: Record) -> None:
@@ -149,7 +182,7 @@ def _require_columns(record: Record) -> None:
 
 def _record_in(file: Any, columns_of: Callable[[Any], Any]) -> Record:
     tables = {table: columns_of(file[table]) for table in ("frames", "events", "pops", "spans")}
-    tables |= {table: columns_of(file.get(table, {})) for table in ("density", "routes", "measured")}
+    tables |= {table: columns_of(file.get(table, {})) for table in ("cells", "density", "routes", "measured")}
     texts = {
         name: json.loads(file.attrs[name]) for name in ("summary", "grids", "stages", "actions", "notes")
     }

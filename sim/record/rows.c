@@ -2,13 +2,36 @@
 
 #include <assert.h>
 
-row_writer sim_rows_create(sim_recorder recorder) {
+// So that memory does not grow with a run's length, a cell may be listed again after this many others.
+enum { REMEMBERED_CELLS = 8192 };
+
+row_writer sim_rows_create(sim_recorder recorder, const sim_scene *scene) {
     assert(recorder.append);
-    return (row_writer){.recorder = recorder};
+    return (row_writer){.recorder = recorder, .scene = *scene};
+}
+
+void sim_rows_free(row_writer *w) {
+    sim_map_free(&w->listed);
 }
 
 static void append(const row_writer *w, sim_table_id table, const void *row) {
     w->recorder.append(w->recorder.self, table, row);
+}
+
+// Gives a cell of the open world its row of `/cells`, unless it is known to have one.
+static void list_cell(row_writer *w, wf_cell cell) {
+    const sim_partition *p = w->scene.partition;
+    bool is_interior = cell.grid >= p->core_grid_count;
+    if (is_interior || sim_map_get(&w->listed, cell, -1) >= 0) return;
+    sim_map_expire(&w->listed, w->listed_count - REMEMBERED_CELLS);
+    sim_map_set(&w->listed, cell, w->listed_count++);
+    sim_bounds_row row = sim_cell_bounds(&w->scene.grids[p->core_grids[cell.grid].policy_grid].def, cell);
+    append(w, SIM_CELLS, &row);
+}
+
+// Whether a cell's history can start with an event of this kind.
+static bool introduces_a_cell(sim_event_kind kind) {
+    return kind == SIM_EVENT_WANT || kind == SIM_EVENT_PRELOAD || kind == SIM_EVENT_LOAD;
 }
 
 static bool is_about_an_action(sim_event_kind kind) {
@@ -23,6 +46,7 @@ void sim_rows_event(row_writer *w, const sim_clock *clock, const sim_event *even
     w->cancels += event->kind == SIM_EVENT_CANCEL;
     sim_event_row row = {.grid = -1};
     if (event->cell) row = (sim_event_row){SIM_CELL_FIELDS(*event->cell)};
+    if (event->cell && introduces_a_cell(event->kind)) list_cell(w, *event->cell);
     row.frame = clock->frame;
     row.kind = (sim_event_code)event->kind;
     row.bytes = event->bytes;

@@ -6,11 +6,26 @@
 #define EVENT_COLUMN(...) COLUMN(sim_event_row, __VA_ARGS__)
 #define POP_COLUMN(...) COLUMN(sim_pop_row, __VA_ARGS__)
 #define SPAN_COLUMN(...) COLUMN(sim_span_row, __VA_ARGS__)
+#define BOUNDS_COLUMN(...) COLUMN(sim_bounds_row, __VA_ARGS__)
 
 static const sim_column frames[] = {SIM_FRAME_COLUMNS(FRAME_COLUMN)};
 static const sim_column events[] = {SIM_EVENT_COLUMNS(EVENT_COLUMN)};
 static const sim_column pops[] = {SIM_POP_COLUMNS(POP_COLUMN)};
 static const sim_column spans[] = {SIM_SPAN_COLUMNS(SPAN_COLUMN)};
+static const sim_column cells[] = {SIM_BOUNDS_COLUMNS(BOUNDS_COLUMN)};
+
+static wf_vec3 corner(const wf_space *space, wf_site site, double u, double v) {
+    return wf_space_to_world(space, wf_site_point(space, site, u, v));
+}
+
+sim_bounds_row sim_cell_bounds(const wf_grid_def *grid, wf_cell cell) {
+    const wf_space *space = &grid->space;
+    wf_site site = wf_cell_site(grid, cell);
+    wf_vec3 a = corner(space, site, 0, 0), b = corner(space, site, 1, 0);
+    wf_vec3 c = corner(space, site, 1, 1), d = corner(space, site, 0, 1);
+    return (sim_bounds_row){
+        SIM_CELL_FIELDS(cell), a.x, a.y, a.z, b.x, b.y, b.z, c.x, c.y, c.z, d.x, d.y, d.z};
+}
 
 const sim_layout *sim_table_layout(sim_table_id table) {
     static const sim_layout layouts[SIM_TABLES] = {
@@ -18,6 +33,7 @@ const sim_layout *sim_table_layout(sim_table_id table) {
         [SIM_EVENTS] = {"events", events, sizeof events / sizeof *events, sizeof(sim_event_row)},
         [SIM_POPS] = {"pops", pops, sizeof pops / sizeof *pops, sizeof(sim_pop_row)},
         [SIM_SPANS] = {"spans", spans, sizeof spans / sizeof *spans, sizeof(sim_span_row)},
+        [SIM_CELLS] = {"cells", cells, sizeof cells / sizeof *cells, sizeof(sim_bounds_row)},
     };
     return &layouts[table];
 }

@@ -80,6 +80,21 @@
     X(int64_t, bytes, "bytes", "What passed through") \
     SIM_CELL_COLUMNS(X)
 
+#define SIM_BOUNDS_COLUMNS(X) \
+    SIM_CELL_COLUMNS(X) \
+    X(double, a_x, "m", "The corner that is low on the grid's x and y") \
+    X(double, a_y, "m", "The corner that is low on the grid's x and y") \
+    X(double, a_z, "m", "The corner that is low on the grid's x and y") \
+    X(double, b_x, "m", "The corner that is high on x and low on y") \
+    X(double, b_y, "m", "The corner that is high on x and low on y") \
+    X(double, b_z, "m", "The corner that is high on x and low on y") \
+    X(double, c_x, "m", "The corner that is high on both") \
+    X(double, c_y, "m", "The corner that is high on both") \
+    X(double, c_z, "m", "The corner that is high on both") \
+    X(double, d_x, "m", "The corner that is low on x and high on y") \
+    X(double, d_y, "m", "The corner that is low on x and high on y") \
+    X(double, d_z, "m", "The corner that is low on x and high on y")
+
 typedef uint8_t sim_event_code;
 
 #define SIM_FIELD(type, name, ...) type name;
@@ -95,13 +110,16 @@ typedef struct sim_pop_row {
 typedef struct sim_span_row {
     SIM_SPAN_COLUMNS(SIM_FIELD)
 } sim_span_row;
+typedef struct sim_bounds_row {
+    SIM_BOUNDS_COLUMNS(SIM_FIELD)
+} sim_bounds_row;
 
 // Designated initializers for a row's cell columns.
 #define SIM_CELL_FIELDS(c) \
     .grid = (int16_t)(c).grid, .level = (int8_t)(c).level, .promotion = (int8_t)(c).promotion, \
     .cell_x = (c).x, .cell_y = (c).y, .cell_z = (c).z
 
-typedef enum sim_table_id { SIM_FRAMES, SIM_EVENTS, SIM_POPS, SIM_SPANS, SIM_TABLES } sim_table_id;
+typedef enum sim_table_id { SIM_FRAMES, SIM_EVENTS, SIM_POPS, SIM_SPANS, SIM_CELLS, SIM_TABLES } sim_table_id;
 
 typedef struct sim_column {
     const char *name, *type, *unit, *meaning;
@@ -114,6 +132,9 @@ typedef struct sim_layout {
     int32_t column_count;
     size_t row_bytes;
 } sim_layout;
+
+// A cell's corners in the world. Those of a cube are half way up it.
+sim_bounds_row sim_cell_bounds(const wf_grid_def *grid, wf_cell cell);
 
 const sim_layout *sim_table_layout(sim_table_id table);
 const char *sim_event_name(int32_t kind);

@@ -53,7 +53,7 @@ sim_run *sim_run_create(const sim_run_def *def) {
     sim_pop_sink pops = {0};
     run->recorded = def->recorder.append != NULL;
     if (run->recorded) {
-        run->rows = sim_rows_create(def->recorder);
+        run->rows = sim_rows_create(def->recorder, &scene);
         pops = sim_rows_pop_sink(&run->rows);
     }
     run->judge = sim_judge_create(&scene, &def->view, def->floor, pops);
@@ -66,6 +66,7 @@ void sim_run_destroy(sim_run *run) {
     run->def.platform.destroy(run->def.platform.self);
     sim_host_destroy(run->host);
     sim_judge_destroy(run->judge);
+    sim_rows_free(&run->rows);
     free(run);
 }
 

@@ -32,7 +32,7 @@ def test_a_run_repeats_from_its_record_bit_for_bit(tmp_path):
 def test_every_column_is_chunked_and_has_a_unit(tmp_path):
     wayfar.run(wayfar.load(CASES / "field.toml"), tmp_path)
     with h5py.File(tmp_path / "run.h5") as file:
-        assert file.attrs["format_version"] == 2
+        assert file.attrs["format_version"] == 3
         assert {"load", "loaded", "cancel", "fail", "show", "hide", "unload"} < h5py.check_enum_dtype(
             file["events/kind"].dtype
         ).keys()

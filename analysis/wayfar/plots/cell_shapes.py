@@ -1,59 +1,45 @@
-"""Where a run's cells are in the world, as the core gives it."""
-
-import math
+"""Where a run's cells are in the world, as its record gives it."""
 
 import numpy as np
 
-from wayfar._native import ffi, lib
 from wayfar.plots.series import Floats
 from wayfar.report.history import CELL_COLUMNS, Flags
 from wayfar.report.recorded import Recorded
-from wayfar.simulation.grids import native_grids
-from wayfar.simulation.structs import Arena
-from wayfar.simulation.world import build_world
 
 CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)], float)
-_SQUARE = CORNERS.tolist()
-# A sphere's wide cells have sides that visibly curve.
-_CURVE = np.column_stack([np.interp(np.arange(17) / 4, range(5), side) for side in CORNERS.T]).tolist()
-_FLAT_FROM_DEPTH = 4
+# On a planet the sides are arcs, which get this many pieces if they span more than this share of the radius.
+_ARC_PIECES, _CURVED_FROM = 4, 0.11
+
+
+def _arcs(corners: Floats, radius_m: float) -> Floats:
+    """Closed outlines on a planet. All are equally long, so a narrow cell's repeats its corners."""
+    side, piece = np.divmod(np.arange(4 * _ARC_PIECES + 1), _ARC_PIECES)
+    start, end = corners[:, side], corners[:, (side + 1) % 4]
+    curved = np.linalg.norm(end - start, axis=2, keepdims=True) > _CURVED_FROM * radius_m
+    chords = start + (end - start) * curved * (piece / _ARC_PIECES)[:, None]
+    return np.asarray(chords * radius_m / np.linalg.norm(chords, axis=2, keepdims=True))
 
 
 class CellShapes:
     """Cells are counted as in the run's history."""
 
     def __init__(self, run: Recorded) -> None:
-        self._cells = {name: run.events[name][run.history.first_rows] for name in CELL_COLUMNS}
-        self._grid = run.policy_grid(self._cells["grid"])
-        self.level = self._cells["level"]
-        grids = native_grids(run.scenario, build_world(None, 0, math.inf), Arena())
-        self._spaces = [ffi.new("wf_space *", getattr(grid, "def").space) for grid in grids]
-
-        self._scales = [
-            np.cumsum([level.cell_factor.bit_length() - 1 for level in levels]).tolist()
-            for levels in run.levels.values()
-        ]
-        self._round = bool(run.scenario.world.planet_radius_m)
-        self._points = len(_CURVE if self._round else _SQUARE)
-        self._known: dict[int, Floats] = {}
-
-    def _outline(self, cell: int) -> Floats:
-        if cell not in self._known:
-            _, level, promotion, x, y, z = (int(self._cells[name][cell]) for name in CELL_COLUMNS)
-            space, scale = self._spaces[self._grid[cell]], self._scales[self._grid[cell]][level] + promotion
-            around = _CURVE if self._round and space.depth - scale < _FLAT_FROM_DEPTH else _SQUARE
-            points = (
-                lib.wf_space_to_world(space, lib.wf_site_point(space, [x, y, z, scale], *at)) for at in around
-            )
-            outline = np.array([(point.x, point.y, point.z) for point in points])
-            # All of a world's outlines are equally long.
-            self._known[cell] = outline[np.minimum(np.arange(self._points), len(outline) - 1)]
-        return self._known[cell]
+        self._bounds, self._radius_m = run.record.cells, run.scenario.world.planet_radius_m
+        cells = {name: run.events[name][run.history.first_rows] for name in CELL_COLUMNS}
+        self.level = cells["level"]
+        listed, known = (
+            zip(*(table[name].tolist() for name in CELL_COLUMNS), strict=True)
+            for table in (self._bounds, cells)
+        )
+        row_of = {cell: row for row, cell in enumerate(listed)}
+        self._rows = np.array([row_of.get(cell, -1) for cell in known], np.intp)
 
     def outlines(self, cells: Flags) -> Floats:
         """Closed, as (cell, point, axis). A cube's runs around its middle, and an interior has none."""
-        found = [self._outline(cell) for cell in np.flatnonzero(cells & (self._grid >= 0)).tolist()]
-        return np.array(found).reshape(-1, self._points, 3)
+        rows = self._rows[cells & (self._rows >= 0)]
+        columns = [self._bounds[f"{corner}_{axis}"][rows] for corner in "abcda" for axis in "xyz"]
+        corners = np.column_stack(columns).reshape(-1, 5, 3)
+        return _arcs(corners, self._radius_m) if self._radius_m else corners
 
 
 def polygons(shapes: Floats) -> list[Floats]:

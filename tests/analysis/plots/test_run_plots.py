@@ -1,7 +1,9 @@
+import h5py
 import numpy as np
 import pytest
 from drawing import HEAVY, SLOW, recorded, svg_texts
 
+import wayfar
 from wayfar.plots.cell_shapes import CellShapes
 from wayfar.plots.cell_states import cell_states
 from wayfar.plots.frame_time import frame_time
@@ -97,3 +99,20 @@ def test_outlines_follow_the_grids_place_and_levels():
     chosen = (cells["level"] == 1) & (cells["cell_x"] == 2) & (cells["cell_y"] == -1)
     (outline,) = CellShapes(run).outlines(chosen)
     assert np.array([outline.min(axis=0), outline.max(axis=0)]).tolist() == [[810, -400, 0], [1210, 0, 0]]
+
+
+@pytest.mark.parametrize("example", ["world-partition", "octree", "planet"])
+def test_a_record_from_before_the_table_of_cells_gets_the_same_one(tmp_path, example):
+    record = wayfar.run(wayfar.load(example), tmp_path)
+    with h5py.File(tmp_path / "run.h5", "r+") as file:
+        del file["cells"]
+        file.attrs["format_version"] = 2
+    migrated = wayfar.open(tmp_path).cells
+    assert {name: column.dtype for name, column in migrated.items()} == {
+        name: column.dtype for name, column in record.cells.items()
+    }
+    written, made = (
+        {*zip(*(cells[name].tolist() for name in migrated), strict=True)}
+        for cells in (record.cells, migrated)
+    )
+    assert written == made != set()
