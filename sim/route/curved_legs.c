@@ -19,7 +19,7 @@ static double last_heading(const sim_route *route) {
 static void wind(sim_route *route, wf_vec3 center, double start, double turns, double from_m, double to_m,
                  double speed_m_s) {
     double steps = ceil(turns * steps_per_turn);
-    for (int32_t i = 1; i <= steps && has_room(route, steps - i); i++) {
+    for (int32_t i = 1; i <= steps && sim_route_has_room(route, steps - i); i++) {
         double share = i / steps;
         travel(route,
                plus(center, times(sim_heading(start + turns * share), from_m + (to_m - from_m) * share)),
@@ -52,7 +52,7 @@ void sim_leg_wander(sim_route *route, const sim_wander *leg, const sim_surroundi
     double left_m = leg->duration_s * leg->speed_m_s,
            extent_m = length(minus(around->bounds.high, around->bounds.low));
     double typical_m = greater(lesser(leg->straight_m, extent_m / 4), 1);
-    while (left_m > 0 && has_room(route, left_m / typical_m * BEND_STEPS)) {
+    while (left_m > 0 && sim_route_has_room(route, left_m / typical_m * BEND_STEPS)) {
         double stretch_m = typical_m * random_between(&random, 0.3, 1.7),
                bend = random_between(&random, -0.25, 0.25);
         wf_vec3 at = route_end(route).position;

@@ -5,14 +5,6 @@
 #include "route/route.h"
 #include "support/numeric.h"
 
-void sim_route_append(sim_route *route, sim_sample sample);
-
-// Refuses at once a leg that would pass the limit on samples.
-static inline bool has_room(sim_route *route, double samples) {
-    route->too_long |= route->count + samples > SIM_MAX_SAMPLES;
-    return !route->too_long;
-}
-
 static inline sim_sample route_end(const sim_route *route) {
     return route->items[route->count - 1];
 }

@@ -22,7 +22,7 @@ void sim_leg_great_circle(sim_route *route, const sim_great_circle *leg, const s
     wf_vec3 ahead = plus(times(cross(up, east), compass.x), times(east, compass.y));
     // Chords this short dip at most 5 cm below the arc.
     double radius_m = greater(length(from), 1), steps = ceil(leg->distance_m / sqrt(0.4 * radius_m));
-    for (int32_t i = 1; i <= steps && has_room(route, steps - i); i++) {
+    for (int32_t i = 1; i <= steps && sim_route_has_room(route, steps - i); i++) {
         wf_vec3 turned = sim_heading(leg->distance_m * i / steps / (2 * SIM_PI * radius_m));
         travel(route, times(plus(times(up, turned.x), times(ahead, turned.y)), radius_m), leg->speed_m_s);
     }

@@ -1,7 +1,9 @@
 #include "route/route.h"
 
-#include "route/drawing.h"
 #include "support/allocation.h"
+#include "support/numeric.h"
+
+#include <assert.h>
 
 sim_route *sim_route_create(void) {
     return NEW(sim_route, 1);
@@ -12,18 +14,24 @@ void sim_route_destroy(sim_route *route) {
     free(route);
 }
 
+bool sim_route_has_room(sim_route *route, double samples) {
+    route->too_long |= route->count + samples > SIM_MAX_SAMPLES;
+    return !route->too_long;
+}
+
 void sim_route_append(sim_route *route, sim_sample sample) {
-    if (has_room(route, 1)) APPEND(*route) = sample;
+    if (sim_route_has_room(route, 1)) APPEND(*route) = sample;
 }
 
 void sim_route_add(sim_route *route, int32_t count, const double *time_s, const wf_vec3 *position,
                    const double *yaw_deg, const double *pitch_deg) {
-    double start_s = route->count ? route_end(route).time_s : 0;
+    double start_s = route->count ? route->items[route->count - 1].time_s : 0;
     for (int32_t i = 0; i < count; i++)
         sim_route_append(route, (sim_sample){start_s + time_s[i], position[i], yaw_deg ? yaw_deg[i] : NAN,
                                              pitch_deg ? pitch_deg[i] : NAN});
 }
 
+// A sample part of the way from one to the next. The yaw turns the shorter way round.
 static sim_sample between(const sim_sample *from, const sim_sample *to, double share) {
     double turn_deg = to->yaw_deg - from->yaw_deg;
     if (!isnan(turn_deg)) turn_deg -= floor(turn_deg / 360 + 0.5) * 360;
@@ -95,6 +103,7 @@ static wf_vec3 direction_at(const sim_sample *at, wf_vec3 heading) {
 }
 
 void sim_route_advance(const sim_route *route, sim_cursor *cursor, double time_s) {
+    assert(route->count > 0);
     const sim_sample *samples = route->items;
     cursor->teleported = false;
     if (cursor->next == 0) {

@@ -22,6 +22,10 @@ typedef struct sim_route {
 sim_route *sim_route_create(void);
 void sim_route_destroy(sim_route *route);
 
+// Whether so many more samples fit. If not, the route is too long from here on.
+bool sim_route_has_room(sim_route *route, double samples);
+void sim_route_append(sim_route *route, sim_sample sample);
+
 // Times count from the route's present end. `yaw_deg` and `pitch_deg` may be NULL.
 void sim_route_add(sim_route *route, int32_t count, const double *time_s, const wf_vec3 *position,
                    const double *yaw_deg, const double *pitch_deg);

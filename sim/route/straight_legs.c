@@ -27,7 +27,7 @@ void sim_leg_sweep(sim_route *route, const sim_sweep *leg, const sim_surrounding
     const wf_box *area = &around->bounds;
     double depth_m = area->high.y - area->low.y, z = route_end(route).position.z;
     double rows = greater(ceil(depth_m / leg->spacing_m), 1);
-    for (int32_t row = 0; row < rows && has_room(route, 2 * (rows - row)); row++) {
+    for (int32_t row = 0; row < rows && sim_route_has_room(route, 2 * (rows - row)); row++) {
         double y = area->low.y + (row + 0.5) * depth_m / rows;
         travel(route, (wf_vec3){row % 2 ? area->high.x : area->low.x, y, z}, leg->speed_m_s);
         travel(route, (wf_vec3){row % 2 ? area->low.x : area->high.x, y, z}, leg->speed_m_s);

@@ -1,5 +1,5 @@
 // A city: districts that thin out from their centres, thin suburbs, empty parks and water, and a street grid.
-#include "world/generator.h"
+#include "world/landscape.h"
 
 enum { BUILDING };
 

@@ -1,4 +1,4 @@
-#include "world/generator.h"
+#include "world/landscape.h"
 
 // One object in this many is a landmark, drawn from a power law: the long tail of sizes and bytes.
 static const double landmark_odds = 400;

@@ -1,5 +1,5 @@
 // A wilderness: forests and rock fields with ragged edges, open country between them, and a few villages.
-#include "world/generator.h"
+#include "world/landscape.h"
 
 enum { TREE, PLANT, ROCK, CLIFF, BUILDING };
 

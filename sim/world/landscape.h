@@ -1,6 +1,6 @@
 // What the generators share. Each object is a function of the seed and its index alone.
-#ifndef SIM_GENERATOR_H
-#define SIM_GENERATOR_H
+#ifndef SIM_LANDSCAPE_H
+#define SIM_LANDSCAPE_H
 
 #include "support/numeric.h"
 #include "support/random.h"
