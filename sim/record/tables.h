@@ -2,7 +2,7 @@
 #ifndef SIM_TABLES_H
 #define SIM_TABLES_H
 
-#include "wayfar/base.h"
+#include "events/events.h"
 
 // X(C type, name, unit, meaning)
 #define SIM_FRAME_COLUMNS(X) \
@@ -80,35 +80,21 @@
     X(int64_t, bytes, "bytes", "What passed through") \
     SIM_CELL_COLUMNS(X)
 
-// X(constant, name, meaning). Records store these numbers, so a new kind goes last.
-#define SIM_EVENT_KINDS(X) \
-    X(LOAD, load, "A load is requested") \
-    X(LOADED, loaded, "It is delivered") \
-    X(CANCEL, cancel, "It is abandoned in flight") \
-    X(FAIL, fail, "It failed") \
-    X(SHOW, show, "The cell shows") \
-    X(HIDE, hide, "The cell hides") \
-    X(UNLOAD, unload, "A loaded cell is released") \
-    X(WANT, want, "The cell becomes wanted on screen") \
-    X(PRELOAD, preload, "The cell is now wanted in memory only") \
-    X(UNWANT, unwant, "The cell is no longer wanted") \
-    X(ACTIVATE, activate, "Its first activation step runs") \
-    X(ACTIVE, active, "Its last activation step has run") \
-    X(EVICT, evict, "The memory cap causes the `cancel` or `unload` that follows") \
-    X(HITCH, hitch, "A hitch, with the cell that cost most in that frame") \
-    X(SHIFT, shift, "The origin shifts") \
-    X(COLLECT, collect, "Garbage is collected") \
-    X(WORLD_READY, world_ready, "A loading screen ends") \
-    X(SPAWN, spawn, "The player appears") \
-    X(TELEPORT, teleport, "A source jumps") \
-    X(TIMEOUT, timeout, "A wait is given up") \
-    X(BEGIN, begin, "An action begins") \
-    X(END, end, "An action with a duration ends") \
-    X(READY, ready, "An `ask` action finds its place ready") \
-    X(NOT_READY, not_ready, "An `ask` action finds that it is not")
+#define SIM_BOUNDS_COLUMNS(X) \
+    SIM_CELL_COLUMNS(X) \
+    X(double, a_x, "m", "The corner that is low on the grid's x and y") \
+    X(double, a_y, "m", "The corner that is low on the grid's x and y") \
+    X(double, a_z, "m", "The corner that is low on the grid's x and y") \
+    X(double, b_x, "m", "The corner that is high on x and low on y") \
+    X(double, b_y, "m", "The corner that is high on x and low on y") \
+    X(double, b_z, "m", "The corner that is high on x and low on y") \
+    X(double, c_x, "m", "The corner that is high on both") \
+    X(double, c_y, "m", "The corner that is high on both") \
+    X(double, c_z, "m", "The corner that is high on both") \
+    X(double, d_x, "m", "The corner that is low on x and high on y") \
+    X(double, d_y, "m", "The corner that is low on x and high on y") \
+    X(double, d_z, "m", "The corner that is low on x and high on y")
 
-#define SIM_EVENT_CONSTANT(constant, name, meaning) SIM_EVENT_##constant,
-typedef enum sim_event_kind { SIM_EVENT_KINDS(SIM_EVENT_CONSTANT) SIM_EVENT_KIND_COUNT } sim_event_kind;
 typedef uint8_t sim_event_code;
 
 #define SIM_FIELD(type, name, ...) type name;
@@ -124,13 +110,16 @@ typedef struct sim_pop_row {
 typedef struct sim_span_row {
     SIM_SPAN_COLUMNS(SIM_FIELD)
 } sim_span_row;
+typedef struct sim_bounds_row {
+    SIM_BOUNDS_COLUMNS(SIM_FIELD)
+} sim_bounds_row;
 
 // Designated initializers for a row's cell columns.
 #define SIM_CELL_FIELDS(c) \
     .grid = (int16_t)(c).grid, .level = (int8_t)(c).level, .promotion = (int8_t)(c).promotion, \
     .cell_x = (c).x, .cell_y = (c).y, .cell_z = (c).z
 
-typedef enum sim_table_id { SIM_FRAMES, SIM_EVENTS, SIM_POPS, SIM_SPANS, SIM_TABLES } sim_table_id;
+typedef enum sim_table_id { SIM_FRAMES, SIM_EVENTS, SIM_POPS, SIM_SPANS, SIM_CELLS, SIM_TABLES } sim_table_id;
 
 typedef struct sim_column {
     const char *name, *type, *unit, *meaning;
@@ -143,6 +132,9 @@ typedef struct sim_layout {
     int32_t column_count;
     size_t row_bytes;
 } sim_layout;
+
+// A cell's corners in the world. Those of a cube are half way up it.
+sim_bounds_row sim_cell_bounds(const wf_grid_def *grid, wf_cell cell);
 
 const sim_layout *sim_table_layout(sim_table_id table);
 const char *sim_event_name(int32_t kind);

@@ -1,5 +1,6 @@
 """A world's objects and cells as columns: their boxes, names, addresses and weights."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +14,8 @@ from wayfar.native.grids import build_partition, native_grids
 from wayfar.native.playing import Setup
 from wayfar.native.routes import distinct
 from wayfar.native.structs import Arena, box_of, view
-from wayfar.native.world import BuiltWorld
+from wayfar.native.world import BuiltWorld, build_world
+from wayfar.schema.scenario import Scenario
 
 _OBJECT = np.dtype([("low", "f8", 3), ("high", "f8", 3), ("size_m", "f8"), ("bytes", "i8")])
 ADDRESS = np.dtype(
@@ -129,3 +131,14 @@ def names_or_kinds(world: BuiltWorld, rows: list[int]) -> dict[int, str]:
     if column := world.table and world.table.name:
         names |= {row: column.names[column.codes[row]] for row in rows if column.codes[row] >= 0}
     return names
+
+
+def cell_table(scenario: Scenario, cells: list[list[int]]) -> dict[str, NDArray[Any]]:
+    """A record's table of these cells, each given as the fields of wf_cell."""
+    arena = Arena()  # which must outlast the grids
+    grids = native_grids(scenario, build_world(None, 0, math.inf), arena)
+    rows = [lib.sim_cell_bounds(ffi.addressof(grids[cell[3] % len(grids)], "def"), cell) for cell in cells]
+    return {
+        name: np.array([getattr(row, name) for row in rows], field.type.cname.removesuffix("_t"))
+        for name, field in ffi.typeof(lib.sim_cell_bounds).result.fields
+    }

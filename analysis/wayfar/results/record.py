@@ -3,6 +3,7 @@
 import errno
 import io
 import json
+import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
@@ -15,7 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayfar.errors import InputError
+from wayfar.native.audit import cell_table
 from wayfar.native.metrics import Summary, record_columns
+from wayfar.schema.messages import validated
 
 FORMAT_VERSION = 2
 RECORD_FILE = "run.h5"
@@ -32,6 +35,7 @@ class Record:
     events: Columns = field(repr=False)
     pops: Columns = field(repr=False)
     spans: Columns = field(repr=False)
+    cells: Columns = field(repr=False)
     # What the `grid`, `stage` and `action` columns count in.
     grids: list[str]
     stages: list[str]
@@ -128,9 +132,15 @@ def read_record(path: Path) -> Record:
 
 
 def _from_format_1(record: Record) -> Record:
-    """The origin always followed the first source."""
-    followed = np.zeros(len(record.frames["time_s"]), np.int16)
-    return replace(record, frames=record.frames | {"origin_source": followed})
+    """The origin always followed the first source, and there was no table of cells."""
+    followed, grid = np.zeros(len(record.frames["time_s"]), np.int16), record.events["grid"]
+    outdoors = (grid >= 0) & (grid < len(record.grids) - len(record.actions))
+    keys = np.column_stack(
+        [record.events[name] for name in ("cell_x", "cell_y", "cell_z", "grid", "level", "promotion")]
+    )
+    scenario = validated(tomllib.loads(record.scenario), "the record")
+    table = cell_table(scenario, np.unique(keys[outdoors], axis=0).tolist())
+    return replace(record, frames=record.frames | {"origin_source": followed}, cells=table)
 
 
 # The one place where an older record is brought up to date: from each format to the next.
@@ -146,7 +156,7 @@ def _require_columns(record: Record) -> None:
 
 def _record_in(file: Any, columns_of: Callable[[Any], Any]) -> Record:
     tables = {table: columns_of(file[table]) for table in ("frames", "events", "pops", "spans")}
-    tables |= {table: columns_of(file.get(table, {})) for table in ("density", "routes", "measured")}
+    tables |= {table: columns_of(file.get(table, {})) for table in ("cells", "density", "routes", "measured")}
     texts = {
         name: json.loads(file.attrs[name]) for name in ("summary", "grids", "stages", "actions", "notes")
     }
