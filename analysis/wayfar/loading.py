@@ -16,8 +16,7 @@ from wayfar.schema.documents import input_paths, input_tables, table_in
 from wayfar.schema.gates import NEW_POPS
 from wayfar.schema.messages import validated
 from wayfar.schema.scenario import Scenario
-from wayfar.schema.shipped import locate, shipped
-from wayfar.schema.trees import Tree, merged, read_tree, tree_of, without, without_disabled
+from wayfar.schema.trees import Tree, locate, merged, read_tree, shipped, tree_of, without, without_disabled
 
 # Set by themselves, these are replaced whole, as by --policy and --platform.
 SECTIONS = ("policy", "platform")

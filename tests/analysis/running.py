@@ -9,8 +9,7 @@ import pytest
 from wayfar.loading import Draft
 from wayfar.native.playing import Options, play
 from wayfar.native.simulator import Simulator
-from wayfar.results.record import read_record
-from wayfar.results.recording import record_run
+from wayfar.results.record import read_record, record_run
 
 CASES = Path(__file__).parent / "cases"
 ROOT = Path(__file__).parents[2]

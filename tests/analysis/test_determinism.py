@@ -27,7 +27,7 @@ def hash_of(record):
 
 def hashes():
     import wayfar
-    from wayfar.schema.shipped import shipped
+    from wayfar.schema.trees import shipped
 
     return {name: hash_of(wayfar.run(wayfar.load(name))) for name in sorted(shipped("example"))}
 

@@ -11,7 +11,7 @@ from wayfar.native.playing import Options, play
 from wayfar.native.simulator import Simulator
 from wayfar.report.plots import style
 from wayfar.report.plots.gnuplot import Figure, render
-from wayfar.report.plots.trade_off import fit_axis
+from wayfar.report.plots.studies import fit_axis
 from wayfar.studies.sweep import on_front
 from wayfar.text import readable
 

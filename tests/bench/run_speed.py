@@ -19,7 +19,7 @@ from wayfar.loading import Draft
 from wayfar.native.definition import platform_fields
 from wayfar.native.playing import play
 from wayfar.native.simulator import Simulator
-from wayfar.results.recording import record_run
+from wayfar.results.record import record_run
 
 DATA = Path(os.environ.get("WAYFAR_DATA", ""))
 SENDAI = {

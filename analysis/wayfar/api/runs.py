@@ -24,9 +24,8 @@ from wayfar.native.simulator import Simulator
 from wayfar.output import FROM_A_RECORD, scratch, staged
 from wayfar.report.page import REPORT_FILE, attempt_drawing
 from wayfar.report.run import terminal_text, write_run_report
-from wayfar.results.record import RECORD_FILE, Record, browsed, read_record
+from wayfar.results.record import RECORD_FILE, RUN_FILES, Record, browsed, read_record, write_run
 from wayfar.results.recorded import Recorded
-from wayfar.results.recording import RUN_FILES, write_run
 from wayfar.schema.scenario import Scenario
 
 

@@ -12,10 +12,10 @@ from wayfar.errors import InputError
 from wayfar.loading import Draft
 from wayfar.output import DRAWINGS, EXPORTS, staged
 from wayfar.readers.inputs import read_objects
-from wayfar.report.export.animation import write_animation
 from wayfar.report.export.perfetto import write_trace
 from wayfar.report.export.unreal import to_unreal
 from wayfar.report.page import REPORT_FILE
+from wayfar.report.plots.cell_states import write_animation
 from wayfar.report.run import write_run_report
 from wayfar.report.studies import page_of, write_study_report
 from wayfar.results.record import RECORD_FILE, read_record
@@ -23,7 +23,7 @@ from wayfar.results.recorded import Recorded
 from wayfar.results.study import NOTE_MARK, RESULTS_FILE, read_results
 from wayfar.schema.documents import table_in
 from wayfar.schema.scenario import Scenario
-from wayfar.schema.shipped import shipped
+from wayfar.schema.trees import shipped
 
 _EARTH_RADIUS_M = 6_371_000
 

@@ -7,11 +7,7 @@ import typer
 
 from wayfar.api.answers import Answer
 from wayfar.commands.console import Console
-from wayfar.commands.options import (
-    Changes,
-    ScenarioName,
-    Settings,
-)
+from wayfar.commands.options import Changes, ScenarioName, Settings
 
 
 def init(

@@ -7,12 +7,7 @@ import typer
 
 from wayfar.api.answers import Answer
 from wayfar.commands.console import Console
-from wayfar.commands.options import (
-    Changes,
-    NoReport,
-    Out,
-    ScenarioName,
-)
+from wayfar.commands.options import Changes, NoReport, Out, ScenarioName
 
 
 def run(

@@ -50,7 +50,7 @@ def check(
     ] = None,
 ) -> Answer:
     """Run scenarios against their gates, and exit with 1 if any fails."""
-    from wayfar.api.check import Checker
+    from wayfar.api.studies import Checker
 
     checker = Checker(baseline, junit, markdown, out, console)
     drafts = [*map(changes.draft, scenarios)]

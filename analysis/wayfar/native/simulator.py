@@ -5,11 +5,10 @@ from cachetools import LRUCache, cached
 from wayfar.errors import naming
 from wayfar.native.definition import all_actions
 from wayfar.native.grids import build_partition, native_grids, partition_key
-from wayfar.native.notes import warnings
 from wayfar.native.playing import Setup
-from wayfar.native.refusals import check_cells_in_range, check_frames, check_layers, refuse_doubts
 from wayfar.native.routes import build_routes
 from wayfar.native.structs import Arena
+from wayfar.native.vetting import check_cells_in_range, check_frames, check_layers, refuse_doubts, warnings
 from wayfar.native.world import BuiltWorld, build_world, world_bounds, world_seed
 from wayfar.readers.model import RouteTable
 from wayfar.schema.scenario import Scenario

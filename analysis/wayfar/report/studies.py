@@ -9,33 +9,24 @@ from typing import Any
 import numpy as np
 
 from wayfar.native.metrics import FLOOR
-from wayfar.report.page import (
-    Block,
-    Bullets,
-    Code,
-    Page,
-    Section,
-    Table,
-    Value,
-    write_page,
-)
+from wayfar.report.page import Block, Bullets, Code, Page, Section, Table, Value, write_page
 from wayfar.report.plots import style
-from wayfar.report.plots.compare import overlaid_timelines, side_by_side_maps
 from wayfar.report.plots.gnuplot import Figure
-from wayfar.report.plots.sweep import GATE_LOOKS, curves, heat_maps
-from wayfar.report.plots.trade_off import Dots, trade_off
-from wayfar.report.plots.tune import influence, search_progress, swings
-from wayfar.results.record import read_record
-from wayfar.results.study import (
-    BEST_FILE,
-    CSV_FILE,
-    Design,
-    Row,
-    Study,
-    designs,
-    record_path,
+from wayfar.report.plots.studies import (
+    GATE_LOOKS,
+    Dots,
+    curves,
+    heat_maps,
+    influence,
+    overlaid_timelines,
+    search_progress,
+    side_by_side_maps,
+    swings,
+    trade_off,
 )
-from wayfar.studies.labels import metric_label, short_keys
+from wayfar.results.record import read_record
+from wayfar.results.study import BEST_FILE, CSV_FILE, Design, Row, Study, designs, record_path
+from wayfar.studies.points import metric_label, short_keys
 from wayfar.studies.sweep import CONFIDENCE, difference
 from wayfar.text import counted, readable, value_text
 

@@ -1,10 +1,11 @@
-"""TOML documents as nested dicts: reading, dotted keys, and laying one over another."""
+"""TOML documents as nested dicts: finding and reading them, dotted keys, and laying one over another."""
 
 import copy
 import re
 import tomllib
 from collections.abc import Collection, Mapping
 from functools import lru_cache
+from importlib.resources import files
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -110,3 +111,26 @@ def parse_settings(settings: list[str]) -> dict[str, Any]:
             raise InputError(f"--set {setting}: expected KEY=VALUE")
         values[found[1].strip()] = parse_value(found[2])
     return values
+
+
+_FOLDERS = {"example": ".", "policy": "policies", "platform": "platforms"}
+
+
+def shipped(kind: str) -> dict[str, Path]:
+    """The files of each "example", "policy" or "platform", by name."""
+    folder = Path(str(files("wayfar.shipped"))) / _FOLDERS[kind]
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def locate(kind: str, name: str, beside: Path) -> Path:
+    """A file, or else something shipped."""
+    known = shipped(kind)
+    if (beside / name).is_file():
+        return (beside / name).absolute()
+    if name in known:
+        return known[name]
+    if (beside / name).is_dir():
+        raise InputError(f"{beside / name}: expected a file, but this is a folder")
+    if Path(name).suffix or Path(name).parent != Path():
+        raise InputError(f"{beside / name}: no such file")
+    raise InputError(f"no file or shipped {kind} is named {name or repr(name)}; {suggest(name, known)}")

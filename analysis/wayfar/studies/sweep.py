@@ -17,10 +17,9 @@ from wayfar.native.metrics import METRICS, check_metrics, metric_named, metrics_
 from wayfar.native.plugins import PluginFile, plugins_of
 from wayfar.results.study import Row, Study, designs, record_path
 from wayfar.schema.scenario import Scenario
-from wayfar.studies.labels import repeat_command, short_names
+from wayfar.studies.points import Axes, Point, points, refuse_clash, repeat_command, short_names
 from wayfar.studies.running.runner import Job, Progress, Runner
 from wayfar.studies.running.worker import Outcome
-from wayfar.studies.vary import Axes, Point, points, refuse_clash
 
 Label = tuple[
     Point, str, Sequence[PluginFile]

@@ -16,7 +16,7 @@ from in_process import wayfar
 from running import draft, prepared
 
 import wayfar as api
-from wayfar.api import check as results
+from wayfar.api import studies as results
 from wayfar.readers import routes
 from wayfar.report.plots import gnuplot
 from wayfar.studies.checking import cases
@@ -114,10 +114,10 @@ def test_sources_from_a_file_count_against_the_limits():
 def test_a_file_too_large_for_memory():
     with Path("huge.csv").open("wb") as file:
         file.write(b"x,y\n")
-        file.truncate(4 * 10**9)
+        file.truncate(10**9)
     done = subprocess.run(
         [*COMMAND, "run", "town.toml", "--set=world.objects.file=huge.csv"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (3 * 10**9,) * 2),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9,) * 2),
         capture_output=True,
         text=True,
     )

@@ -6,7 +6,7 @@ from running import DATA, draft, needs_data, prepared, summary
 from wayfar.errors import InputError
 from wayfar.native.metrics import flattened
 from wayfar.results.gates import judge
-from wayfar.schema.shipped import shipped
+from wayfar.schema.trees import shipped
 
 
 @pytest.mark.parametrize("name", shipped("example"))

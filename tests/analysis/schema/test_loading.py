@@ -12,8 +12,7 @@ from wayfar.errors import InputError
 from wayfar.schema.base import every_table
 from wayfar.schema.documents import scenario_text
 from wayfar.schema.scenario import Scenario
-from wayfar.schema.shipped import shipped
-from wayfar.schema.trees import parse_settings
+from wayfar.schema.trees import parse_settings, shipped
 
 
 def write(path, text):

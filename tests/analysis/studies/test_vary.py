@@ -4,7 +4,7 @@ import pytest
 
 from wayfar.errors import InputError
 from wayfar.loading import Draft
-from wayfar.studies.vary import parse_vary, points
+from wayfar.studies.points import parse_vary, points
 
 
 @pytest.mark.parametrize(

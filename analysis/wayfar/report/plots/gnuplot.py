@@ -33,11 +33,6 @@ _LINE_BYTES, _CONTINUED = 128, "\\\n"
 _COMMA = f", {_CONTINUED}"
 
 
-class NoGnuplotError(InputError):
-    def __init__(self) -> None:
-        super().__init__("plots need gnuplot, which was not found; install the package gnuplot-nox")
-
-
 def quoted(text: str, *, tic: bool = False) -> str:
     """A gnuplot string that shows `text` and does nothing else. A tic's label is also a printf format."""
     # gnuplot leaves ">" unescaped in SVG, where "]]>" is not well formed.
@@ -64,7 +59,7 @@ def run_gnuplot(script: str) -> bytes:
     try:
         done = subprocess.run(command, input=script.encode(), capture_output=True, check=False)
     except FileNotFoundError:
-        raise NoGnuplotError from None
+        raise InputError("plots need gnuplot, which was not found; install the package gnuplot-nox") from None
     if done.returncode:
         raise InputError(
             f"gnuplot could not draw: {' '.join(done.stderr.decode(errors='replace').split())[-300:]}"

@@ -13,8 +13,8 @@ from wayfar.results.baseline import DEFAULT_FILE, Baseline, Entry, read_baseline
 from wayfar.results.gates import needs_baseline
 from wayfar.schema.gates import NEW_POPS, Gate
 from wayfar.schema.scenario import Scenario
-from wayfar.schema.shipped import locate
-from wayfar.studies.vary import Axes, points
+from wayfar.schema.trees import locate
+from wayfar.studies.points import Axes, points
 
 
 @dataclass(frozen=True)

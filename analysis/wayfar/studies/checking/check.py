@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 
 from wayfar.errors import InputError
 from wayfar.native.metrics import NEAR_SHARE, Summary, flattened
-from wayfar.native.notes import late_actions
 from wayfar.native.playing import Options, Setup, other_seeds, redrawn
+from wayfar.native.vetting import late_actions
 from wayfar.native.world import world_seed
 from wayfar.output import scratch
 from wayfar.results.baseline import Entry
 from wayfar.results.gates import Values, Verdict, judge, needs_baseline, steady
-from wayfar.results.record import Record, read_record
-from wayfar.results.recording import write_run
+from wayfar.results.record import Record, read_record, write_run
 from wayfar.schema.gates import NEW_POPS
 from wayfar.studies.checking.against_baseline import Pop, differences, known_pops, measured_in, new_pops
 from wayfar.studies.checking.cases import Case

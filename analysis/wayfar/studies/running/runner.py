@@ -16,9 +16,9 @@ from wayfar.native.plugins import plugins_of
 from wayfar.native.world import world_seed
 from wayfar.results.gates import Verdict
 from wayfar.results.study import RUNS_FOLDER
+from wayfar.studies.points import Point
 from wayfar.studies.running.pool import Pool, Processes, dispatch
 from wayfar.studies.running.worker import Needed, Outcome, Task, build_id, named_files, needed_files
-from wayfar.studies.vary import Point
 
 JOURNAL_FOLDER = ".wayfar-resume"
 

@@ -77,7 +77,7 @@ class Worker:
         setup, record = self._prepare(task), b""
         options = Options(floor=task.floor)
         if task.home:
-            from wayfar.results.recording import record_run  # h5py is slow to import
+            from wayfar.results.record import record_run  # h5py is slow to import
 
             with scratch() as folder:
                 summary = record_run(setup, folder / "run.h5", options, task.home)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from wayfar.errors import Doubt
-from wayfar.native.refusals import Points, RouteSample, WorldSample, route_doubts, world_doubts
+from wayfar.native.vetting import Points, RouteSample, WorldSample, route_doubts, world_doubts
 from wayfar.readers.headers import LENGTH
 from wayfar.readers.inputs import read_objects, read_routes
 from wayfar.readers.model import ObjectTable

@@ -6,8 +6,7 @@ import numpy as np
 
 from wayfar.native.playing import Setup
 from wayfar.readers.model import LogFacts, LoggedGrid, ObjectTable
-from wayfar.schema.shipped import shipped
-from wayfar.schema.trees import read_tree
+from wayfar.schema.trees import read_tree, shipped
 from wayfar.studies.starter.choices import ASSUMED, Choices, Key, add_proxies, power_of_two
 
 _ENGINE_BLOCK_RATIO = 0.25

@@ -10,9 +10,9 @@ from wayfar.schema.base import Table
 from wayfar.schema.grids import Grid, Proxy
 from wayfar.schema.policy import Budget, Policy, Streaming
 from wayfar.schema.trees import Tree, split_key
+from wayfar.studies.points import Point
 from wayfar.studies.tuning.ranges import Range
 from wayfar.studies.tuning.trials import with_policy
-from wayfar.studies.vary import Point
 
 ENGINE_VIEW_ANGLE_WEIGHT = 0.4
 

@@ -15,7 +15,7 @@ from wayfar.schema.base import Table
 from wayfar.schema.grids import Bands
 from wayfar.schema.policy import Policy
 from wayfar.schema.trees import split_key
-from wayfar.studies.vary import RANGE, parse_values, split_specs
+from wayfar.studies.points import RANGE, parse_values, split_specs
 from wayfar.text import is_number, value_text
 
 # By dotted key: (low, high), or a list to choose from.

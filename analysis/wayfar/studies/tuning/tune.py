@@ -16,12 +16,12 @@ from wayfar.errors import InputError, naming
 from wayfar.loading import Draft
 from wayfar.native.metrics import check_metrics, metrics_in
 from wayfar.schema.trees import Tree
+from wayfar.studies.points import Point, refuse_too_many
 from wayfar.studies.running.runner import Job, Progress, Runner
 from wayfar.studies.running.worker import Outcome
 from wayfar.studies.tuning.expressible import expressible_policy, expressible_ranges, objection
 from wayfar.studies.tuning.ranges import Choice, Range, Ranges, default_ranges, searchable, value_in
 from wayfar.studies.tuning.trials import Bench, Trial, best_of, front_of, parse_requirements, with_policy
-from wayfar.studies.vary import Point, refuse_too_many
 
 # Fixed, so that the search is the same for any number of jobs.
 BATCH = 8

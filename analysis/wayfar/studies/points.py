@@ -1,4 +1,4 @@
-"""Parses --vary into the points of a sweep.
+"""A study's points: from --vary, and back to short labels and the command that repeats one.
 
 KEY=A,B,C           TOML values or bare names
 KEY=100..500:100    a linear range, with its step
@@ -7,13 +7,21 @@ KEY=64..512:x2      a doubling range, or any other factor
 
 import itertools
 import math
+import os
 import re
-from collections.abc import Iterator, Sequence
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 from wayfar.errors import InputError, naming
+from wayfar.loading import SECTIONS
+from wayfar.native.metrics import metric_named
+from wayfar.native.plugins import PluginFile
 from wayfar.schema.trees import parse_value, split_key
+from wayfar.text import toml_text
 
 MAX_RUNS = 100_000
 Axes = dict[str, list[Any]]
@@ -108,3 +116,41 @@ def points(axes: Axes, runs_each: int = 1) -> list[Point]:
     with naming(" x ".join(factors + [f"scenarios and --seeds ({runs_each:,})"] * (runs_each > 1))):
         refuse_too_many(runs_each * math.prod(map(len, axes.values())))
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
+
+
+def _shortened(names: Sequence[str], shorts: Sequence[str]) -> list[str]:
+    uses = Counter(shorts)
+    return [short if uses[short] == 1 else name for name, short in zip(names, shorts, strict=True)]
+
+
+def short_keys(keys: Sequence[str]) -> list[str]:
+    """The last part of each, or the last two, where that tells it from the rest."""
+    pairs = _shortened(keys, [".".join(key.split(".")[-2:]) for key in keys])
+    return _shortened(pairs, [key.removesuffix(".preset").rpartition(".")[2] for key in keys])
+
+
+def short_names(files: Sequence[str]) -> list[str]:
+    """The stem of each, where that tells it from the rest. One that is given twice gets a number."""
+    names = _shortened(files, [Path(file).stem for file in files])
+    return [
+        f"{name} ({names[:at].count(name) + 1})" if name in names[:at] else name
+        for at, name in enumerate(names)
+    ]
+
+
+def metric_label(name: str) -> str:
+    """Names end in their unit, so only a cause needs one added."""
+    return f"{name} ({metric_named(name).unit})" if "." in name else name
+
+
+def _from_here(value: Any) -> Any:
+    """A report travels, and an absolute path would name its user."""
+    return os.path.relpath(value) if isinstance(value, str) and value.startswith(os.sep) else value
+
+
+def repeat_command(scenario: str, values: Mapping[str, Any], plugins: Iterable[PluginFile] = ()) -> str:
+    words = ["wayfar", "run", _from_here(scenario)]
+    words += [word for file in plugins for word in ("--plugin", _from_here(file.path))]
+    for key, value in zip(values, map(_from_here, values.values()), strict=True):
+        words += [f"--{key}", str(value)] if key in SECTIONS else ["--set", f"{key}={toml_text(value)}"]
+    return shlex.join(words)
