@@ -11,10 +11,11 @@ static const int64_t reload_window_ns = INT64_C(10000000000);
 struct sim_judge {
     viewer_judge camera;
     int64_t hitch_ns;
-    sim_summary summary; // the counts and the peaks; the rest is made from the totals below
+    sim_summary summary; // the counts and the precision; the rest is made from the fields below
     cell_map released_at;
     histogram frame_times, load_times;
     int64_t read_bytes, wasted_bytes, duration_ns, stream_ns, first_screen_ns, screen_ns, stall_ns;
+    int64_t peak_bytes, peak_wanted_bytes, worst_frame_ns, worst_stream_ns;
 };
 
 sim_judge *sim_judge_create(const sim_scene *scene, const sim_view *view, bool keeps_path,
@@ -80,6 +81,10 @@ void sim_judge_event(sim_judge *judge, const sim_clock *clock, const sim_event *
 
 // ---- Frames
 
+static void raise_to(int64_t *peak, int64_t value) {
+    if (value > *peak) *peak = value;
+}
+
 // From the float32 nearest to a value to the next one up; 0 at 0.
 static double float_spacing(double value) {
     float rounded = (float)value, next;
@@ -92,17 +97,17 @@ static double float_spacing(double value) {
 
 // What float32 does to the sources' local positions, and how far off the origin's listeners are.
 static void judge_precision(sim_summary *summary, const sim_frame *frame, sim_verdict *verdict) {
-    double step_m = 0, error_m = 0, adrift_m = 0;
+    double step_m = 0, diagonal_m2 = 0, adrift_m = 0;
     for (int32_t i = 0; i < frame->pose_count; i++) {
         wf_vec3 local = minus(frame->poses[i].position, frame->origin);
         wf_vec3 steps = {float_spacing(fabs(local.x)), float_spacing(fabs(local.y)),
                          float_spacing(fabs(local.z))};
         step_m = greater(greater(step_m, steps.x), greater(steps.y, steps.z));
-        error_m = greater(error_m, length(steps) / 2);
+        diagonal_m2 = greater(diagonal_m2, dot(steps, steps));
     }
     for (int32_t i = 0; i < frame->listener_count; i++)
         adrift_m = greater(adrift_m, length(minus(frame->listener_origins[i], frame->origin)));
-    verdict->precision_mm = error_m * 1e3;
+    verdict->precision_mm = sqrt(diagonal_m2) / 2 * 1e3;
     verdict->float_step_mm = (float)(step_m * 1e3);
     verdict->listener_error_m = adrift_m;
     summary->max_precision_mm = greater(summary->max_precision_mm, verdict->precision_mm);
@@ -126,18 +131,17 @@ static bool judge_time(sim_judge *judge, const sim_clock *clock, const sim_frame
         return begins;
     }
     summary->over_budget_frames += frame->length_ns > clock->period_ns;
-    summary->worst_frame_ms = greater(summary->worst_frame_ms, (double)frame->length_ns / 1e6);
-    summary->worst_stream_ms = greater(summary->worst_stream_ms, (double)frame->stream_ns / 1e6);
+    raise_to(&judge->worst_frame_ns, frame->length_ns);
+    raise_to(&judge->worst_stream_ns, frame->stream_ns);
     judge->stream_ns += frame->stream_ns;
     sim_histogram_add(&judge->frame_times, frame->length_ns);
     return frame->length_ns > judge->hitch_ns;
 }
 
-static void judge_memory(sim_summary *summary, const sim_frame *frame) {
-    int64_t wanted_bytes = frame->memory_bytes + frame->cells.starved_bytes;
-    summary->peak_memory_mb = greater(summary->peak_memory_mb, (double)frame->memory_bytes / 1e6);
-    summary->peak_wanted_mb = greater(summary->peak_wanted_mb, (double)wanted_bytes / 1e6);
-    if (frame->cells.outdated > summary->peak_outdated) summary->peak_outdated = frame->cells.outdated;
+static void judge_memory(sim_judge *judge, const sim_frame *frame) {
+    raise_to(&judge->peak_bytes, frame->memory_bytes);
+    raise_to(&judge->peak_wanted_bytes, frame->memory_bytes + frame->cells.starved_bytes);
+    raise_to(&judge->summary.peak_outdated, frame->cells.outdated);
 }
 
 sim_verdict sim_judge_frame(sim_judge *judge, const sim_clock *clock, const sim_frame *frame) {
@@ -146,7 +150,7 @@ sim_verdict sim_judge_frame(sim_judge *judge, const sim_clock *clock, const sim_
     sim_verdict verdict = {0};
     sim_viewer_frame(&judge->camera, clock, frame, &frame->poses[0], &verdict);
     judge_precision(&judge->summary, frame, &verdict);
-    judge_memory(&judge->summary, frame);
+    judge_memory(judge, frame);
     verdict.hitch = judge_time(judge, clock, frame);
     judge->summary.hitches += verdict.hitch;
     judge->summary.frames++;
@@ -162,6 +166,10 @@ sim_summary sim_judge_summary(const sim_judge *judge) {
     summary.ready_s = (double)judge->first_screen_ns / 1e9;
     summary.screen_s = (double)judge->screen_ns / 1e9;
     summary.stall_s = (double)judge->stall_ns / 1e9;
+    summary.worst_frame_ms = (double)judge->worst_frame_ns / 1e6;
+    summary.worst_stream_ms = (double)judge->worst_stream_ns / 1e6;
+    summary.peak_memory_mb = (double)judge->peak_bytes / 1e6;
+    summary.peak_wanted_mb = (double)judge->peak_wanted_bytes / 1e6;
     summary.read_mb = (double)judge->read_bytes / 1e6;
     summary.wasted_mb = (double)judge->wasted_bytes / 1e6;
     summary.median_load_ms = (double)sim_histogram_percentile(&judge->load_times, 50) / 1e6;
