@@ -3,7 +3,7 @@
 
 #include "host/host.h"
 #include "judge/judge.h"
-#include "record/rows.h"
+#include "record/row_writer.h"
 #include "support/allocation.h"
 #include "support/numeric.h"
 

@@ -1,6 +1,6 @@
 // Turns the event stream, and the judge's verdicts on it, into the rows of a record.
-#ifndef SIM_ROWS_H
-#define SIM_ROWS_H
+#ifndef SIM_ROW_WRITER_H
+#define SIM_ROW_WRITER_H
 
 #include "events/verdict.h"
 #include "partition/scene.h"

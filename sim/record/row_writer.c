@@ -1,4 +1,4 @@
-#include "record/rows.h"
+#include "record/row_writer.h"
 
 #include <assert.h>
 
