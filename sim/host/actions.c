@@ -88,7 +88,7 @@ static void change_grids(timeline *t, const sim_action *action) {
     wf_box box = {action->low, action->high};
     for (int32_t i = 0; i < t->catalog->grid_count; i++) {
         if (!is_among(&t->catalog->grids[i], action->grids)) continue;
-        if (action->deed == SIM_DO_RESET)
+        if (action->kind == SIM_ACTION_RESET)
             sim_check(c, wf_grid_reset(c->streamer, i));
         else
             sim_check(c, wf_invalidate(c->streamer, i, box, action->rebuild_proxies ? WF_MAX_LEVELS : 1));
@@ -101,28 +101,28 @@ static void act(timeline *t, int32_t index, bool begins, action_requests *reques
     const sim_action *action = &c->def->actions[index];
     t->under_way[index] = begins;
     sim_emit(c, (sim_event){.kind = begins ? SIM_EVENT_BEGIN : SIM_EVENT_END, .action = index});
-    switch (action->deed) {
-    case SIM_DO_SCREEN: requests->loading_screen = true; break;
-    case SIM_DO_INTERIOR:
+    switch (action->kind) {
+    case SIM_ACTION_SCREEN: requests->loading_screen = true; break;
+    case SIM_ACTION_INTERIOR:
         switch_interior(t, index, begins);
         requests->loading_screen = true;
         break;
-    case SIM_DO_CUT:
+    case SIM_ACTION_CUT:
         if (begins || t->cut == action) t->cut = begins ? action : NULL;
         requests->camera_cut = true;
         break;
-    case SIM_DO_LAYER: switch_layer(t, action->layer, action->on == begins); break;
-    case SIM_DO_SOURCE: sim_source_switch(t->sources, action->source, action->on == begins); break;
-    case SIM_DO_STOP:
-    case SIM_DO_START: {
-        bool stops = (action->deed == SIM_DO_STOP) == begins;
+    case SIM_ACTION_LAYER: switch_layer(t, action->layer, action->on == begins); break;
+    case SIM_ACTION_SOURCE: sim_source_switch(t->sources, action->source, action->on == begins); break;
+    case SIM_ACTION_STOP:
+    case SIM_ACTION_START: {
+        bool stops = (action->kind == SIM_ACTION_STOP) == begins;
         t->stopped = stops ? t->stopped | action->grids : t->stopped & ~action->grids;
         break;
     }
-    case SIM_DO_RESET:
-    case SIM_DO_EDIT: change_grids(t, action); break;
-    case SIM_DO_VETO: break;
-    case SIM_DO_ASK: {
+    case SIM_ACTION_RESET:
+    case SIM_ACTION_EDIT: change_grids(t, action); break;
+    case SIM_ACTION_VETO: break;
+    case SIM_ACTION_ASK: {
         bool ready = wf_is_ready(c->streamer, action->around, action->radius_m, action->grids);
         sim_emit(c, (sim_event){.kind = ready ? SIM_EVENT_READY : SIM_EVENT_NOT_READY, .action = index});
         break;
@@ -145,7 +145,7 @@ bool sim_actions_allow(const timeline *t, wf_cell cell, bool show) {
     const sim_core_grid *core = &t->catalog->grids[cell.grid];
     for (int32_t i = 0; i < def->action_count; i++) {
         const sim_action *veto = &def->actions[i];
-        if (veto->deed != SIM_DO_VETO || !t->under_way[i]) continue;
+        if (veto->kind != SIM_ACTION_VETO || !t->under_way[i]) continue;
         if (!(show ? veto->showing : veto->hiding) || !is_among(core, veto->grids)) continue;
         const wf_grid_def *grid = &def->grids[core->policy_grid].def;
         wf_vec3 around = wf_space_from_world(&grid->space, veto->around);

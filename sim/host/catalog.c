@@ -11,7 +11,7 @@ static const double most_bytes = 1e12, most_steps = 1e7;
 catalog sim_catalog_create(const sim_run_def *def) {
     const sim_partition *p = def->partition;
     int32_t interiors = def->action_count;
-    while (interiors > 0 && def->actions[interiors - 1].deed != SIM_DO_INTERIOR) interiors--;
+    while (interiors > 0 && def->actions[interiors - 1].kind != SIM_ACTION_INTERIOR) interiors--;
     catalog c = {.def = def, .grids = NEW(sim_core_grid, p->core_grid_count + interiors)};
     for (int32_t i = 0; i < p->core_grid_count; i++) c.grids[c.grid_count++] = p->core_grids[i];
     for (int32_t i = 0; i < interiors; i++)
@@ -30,7 +30,7 @@ static wf_grid_def interior_grid(const sim_action *action) {
     grid.space.cell_size_m = 2 * half;
     grid.space.position = (wf_vec3){-half, -half, 0};
     grid.bounds = (wf_box){{half, half, 0}, {half, half, 0}};
-    grid.levels[0].promotions = action->deed == SIM_DO_INTERIOR;
+    grid.levels[0].promotions = action->kind == SIM_ACTION_INTERIOR;
     grid.group = SIM_INTERIOR_GROUP;
     grid.enabled = false;
     return grid;

@@ -47,7 +47,7 @@ static wf_streamer_def streamer_def(sim_host *host, const sim_run_def *def) {
     core.describe = describe;
     core.wanted = wanted;
     for (int32_t i = 0; i < def->action_count; i++)
-        if (def->actions[i].deed == SIM_DO_VETO) core.allow = allow;
+        if (def->actions[i].kind == SIM_ACTION_VETO) core.allow = allow;
     return core;
 }
 

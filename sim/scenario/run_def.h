@@ -65,23 +65,23 @@ typedef struct sim_source {
     double orbit_m, orbit_s, height_m;
 } sim_source;
 
-typedef enum sim_deed {
-    SIM_DO_SCREEN,
-    SIM_DO_INTERIOR,
-    SIM_DO_CUT,
-    SIM_DO_LAYER,
-    SIM_DO_SOURCE,
-    SIM_DO_STOP,
-    SIM_DO_START,
-    SIM_DO_RESET,
-    SIM_DO_EDIT,
-    SIM_DO_VETO,
-    SIM_DO_ASK
-} sim_deed;
+typedef enum sim_action_kind {
+    SIM_ACTION_SCREEN,
+    SIM_ACTION_INTERIOR,
+    SIM_ACTION_CUT,
+    SIM_ACTION_LAYER,
+    SIM_ACTION_SOURCE,
+    SIM_ACTION_STOP,
+    SIM_ACTION_START,
+    SIM_ACTION_RESET,
+    SIM_ACTION_EDIT,
+    SIM_ACTION_VETO,
+    SIM_ACTION_ASK
+} sim_action_kind;
 
 // Something that happens at a route time. Each kind reads only the fields that it needs.
 typedef struct sim_action {
-    sim_deed deed;
+    sim_action_kind kind;
     double at_s, duration_s; // a duration of 0 has no end
     int32_t layer, source;
     uint64_t grids;

@@ -21,8 +21,9 @@ TEST(an_interior_has_a_grid_after_the_open_worlds) {
     sim_world *world = sim_world_generate(SIM_GENERATE_CITY, 500, 100, 1, INFINITY);
     sim_grid grid = plain_grid(100, 1);
     sim_partition *p = sim_partition_create(world, &grid, 1);
-    const sim_action actions[] = {
-        {.deed = SIM_DO_CUT}, {.deed = SIM_DO_INTERIOR, .objects = 7, .bytes = 900}, {.deed = SIM_DO_CUT}};
+    const sim_action actions[] = {{.kind = SIM_ACTION_CUT},
+                                  {.kind = SIM_ACTION_INTERIOR, .objects = 7, .bytes = 900},
+                                  {.kind = SIM_ACTION_CUT}};
     sim_run_def def = {.partition = p, .grids = &grid, .actions = actions, .action_count = COUNT(actions)};
     catalog contents = sim_catalog_create(&def);
     assert_int_equal(contents.grid_count, 3);

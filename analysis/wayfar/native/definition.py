@@ -64,7 +64,6 @@ def content_fields(scenario: Scenario, world: BuiltWorld, arena: Arena) -> Field
 
 def _action(scenario: Scenario, name: str, action: Action, world: BuiltWorld) -> Fields:
     values = action.model_dump()
-    values["deed"] = values.pop("kind")
     if isinstance(action, OnGrids):
         values["grids"] = mask(action.grids, scenario.policy.grids)
     if isinstance(action, SwitchLayer):
@@ -84,7 +83,7 @@ def all_actions(
     for route in filter(None, routes.values()):
         actions |= route.actions
     return {
-        key: action | {"deed": to_c(ffi.typeof("sim_deed"), action["deed"])}
+        key: action | {"kind": to_c(ffi.typeof("sim_action_kind"), action["kind"])}
         for key, action in actions.items()
     }
 

@@ -188,7 +188,7 @@ def top_speed_m_s(setup: Setup, through: list[float]) -> float | None:
     # A starved cell is not waited for, so a memory cap would pass for speed.
     budget = policy.budget.model_copy(update={"memory_mb": Budget().memory_mb, "block_ratio": 0})
     changes = {"policy": policy.model_copy(update={"budget": budget}), "start": "ready", "wait_limit_s": 600}
-    screen = {"deed": lib.SIM_DO_SCREEN}
+    screen = {"kind": lib.SIM_ACTION_SCREEN}
     waits_s = []
     for axis in np.eye(2):
         places = _around(scenario, np.array(through), np.outer(along, axis))

@@ -104,10 +104,10 @@ def _first_position(scenario: Scenario, source: Source, bounds: Bounds, seed: in
 
 def _add_leg(route: Route, key: str, leg: Leg, source: Source, around: Any) -> None:
     if isinstance(leg, Teleport) and leg.screen:
-        route.actions[key] = {"deed": "screen", "at_s": route.duration_s}
+        route.actions[key] = {"kind": "screen", "at_s": route.duration_s}
     if isinstance(leg, Interior):
         route.actions[key] = {
-            "deed": "interior",
+            "kind": "interior",
             "at_s": route.duration_s,
             **leg.model_dump(exclude={"kind"}),
         }

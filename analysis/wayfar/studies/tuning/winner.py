@@ -108,7 +108,7 @@ def probe_keys(tuning: Tuning) -> list[Probe]:
 
 
 def tuning_study(tuning: Tuning) -> Study:
-    """Also scrutinises the winner, so the tuning's Runner must still be open."""
+    """Also runs the checks of the winner, so the tuning's Runner must still be open."""
     bench, best = tuning.bench, tuning.best
     numbers = {id(trial): number for number, trial in enumerate(tuning.trials, 1)}
     front = {id(trial) for trial in tuning.front}
