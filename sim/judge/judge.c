@@ -6,7 +6,7 @@
 #include <assert.h>
 #include <string.h>
 
-static const int64_t reload_window_ns = INT64_C(10000000000);
+static const int64_t reload_window_ns = SIM_RELOAD_WITHIN_S * INT64_C(1000000000);
 
 struct sim_judge {
     viewer_judge camera;

@@ -4,6 +4,8 @@
 
 #include "events/events.h"
 
+#define SIM_RELOAD_WITHIN_S 10
+
 // X(C type, name, unit, which way is worse: 1 up, -1 down or 0 neither, meaning)
 #define SIM_METRICS(X) \
     X(int64_t, frames, "", 0, "Frames recorded") \

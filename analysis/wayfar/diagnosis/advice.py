@@ -11,8 +11,9 @@ import tomlkit
 from numpy.typing import NDArray
 
 from wayfar.native.definition import sight_of
+from wayfar.native.metrics import RELOAD_WITHIN_S
 from wayfar.results.record import Columns
-from wayfar.results.recorded import EXPENSES, RELOAD_WITHIN_S, Recorded
+from wayfar.results.recorded import EXPENSES, Recorded
 from wayfar.schema.gates import BY_CAUSE
 from wayfar.schema.grids import Bands
 from wayfar.text import readable, round_up, some

@@ -133,11 +133,13 @@ def names_or_kinds(world: BuiltWorld, rows: list[int]) -> dict[int, str]:
     return names
 
 
-def cell_table(scenario: Scenario, cells: list[list[int]]) -> dict[str, NDArray[Any]]:
+def cell_table(
+    scenario: Scenario, policy_grids: list[int], cells: list[list[int]]
+) -> dict[str, NDArray[Any]]:
     """A record's table of these cells, each given as the fields of wf_cell."""
     arena = Arena()  # which must outlast the grids
     grids = native_grids(scenario, build_world(None, 0, math.inf), arena)
-    rows = [lib.sim_cell_bounds(ffi.addressof(grids[cell[3] % len(grids)], "def"), cell) for cell in cells]
+    rows = [lib.sim_cell_bounds(ffi.addressof(grids[policy_grids[cell[3]]], "def"), cell) for cell in cells]
     return {
         name: np.array([getattr(row, name) for row in rows], field.type.cname.removesuffix("_t"))
         for name, field in ffi.typeof(lib.sim_cell_bounds).result.fields

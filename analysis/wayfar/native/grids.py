@@ -154,9 +154,3 @@ def build_partition(world: BuiltWorld, grids: Any) -> Any:
             "expected one grid without kinds, min_size_m or max_size_m",
         )
     return partition
-
-
-def grid_names(scenario: Scenario, world: BuiltWorld) -> list[str]:
-    """Of the streamer's grids for the open world: the policy's, and then theirs for each data layer."""
-    layers = ["", *(f":{layer}" for layer in world.names["data_layer"])]
-    return [name + layer for layer in layers for name in scenario.policy.grids]

@@ -11,6 +11,7 @@ from wayfar.schema.gates import BY_CAUSE
 from wayfar.schema.scenario import Scenario
 
 Summary = dict[str, Any]
+RELOAD_WITHIN_S: int = lib.SIM_RELOAD_WITHIN_S
 
 # In the simulator's order. Each stage's name follows these.
 FIXED_CAUSES = [

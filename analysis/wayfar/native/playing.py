@@ -44,6 +44,16 @@ class Setup:
     notes: list[str]  # what was assumed, or looks wrong
     arena: Arena
 
+    @property
+    def core_grids(self) -> list[tuple[str, int]]:
+        """For each of the core's grids in the open world: its name, and the index of its policy grid."""
+        grids, table = (
+            [*self.scenario.policy.grids],
+            self.partition.core_grids[0 : self.partition.core_grid_count],
+        )
+        layers = [*(f":{layer}" for layer in self.world.names["data_layer"]), ""]
+        return [(grids[one.policy_grid] + layers[one.layer], one.policy_grid) for one in table]
+
 
 @dataclass(frozen=True)
 class Options:

@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 
 from wayfar.errors import InputError
 from wayfar.native.audit import cell_table, density_of, names_or_kinds
-from wayfar.native.grids import grid_names
 from wayfar.native.metrics import Summary, record_columns
 from wayfar.native.playing import Options, Setup, play_into
 from wayfar.native.routes import Route, distinct
@@ -43,6 +42,7 @@ class Record:
     cells: Columns = field(repr=False)
     # What the `grid`, `stage` and `action` columns count in.
     grids: list[str]
+    policy_grids: list[int]  # for each of `grids`, an index among the policy's; -1 for an interior
     stages: list[str]
     actions: list[str]
     notes: list[str]
@@ -137,15 +137,23 @@ def read_record(path: Path) -> Record:
 
 
 def _from_format_1(record: Record) -> Record:
-    """The origin always followed the first source, and there was no table of cells."""
-    followed, grid = np.zeros(len(record.frames["time_s"]), np.int16), record.events["grid"]
-    outdoors = (grid >= 0) & (grid < len(record.grids) - len(record.actions))
+    """The origin followed the first source, the policy's grids repeated for each layer, and no table listed
+    cells."""
+    scenario, outdoors = (
+        validated(tomllib.loads(record.scenario), "the record"),
+        len(record.grids) - len(record.actions),
+    )
+    policy_grids = [grid % len(scenario.policy.grids) for grid in range(outdoors)] + [-1] * len(
+        record.actions
+    )
     keys = np.column_stack(
         [record.events[name] for name in ("cell_x", "cell_y", "cell_z", "grid", "level", "promotion")]
     )
-    scenario = validated(tomllib.loads(record.scenario), "the record")
-    table = cell_table(scenario, np.unique(keys[outdoors], axis=0).tolist())
-    return replace(record, frames=record.frames | {"origin_source": followed}, cells=table)
+    cells = np.unique(keys[np.isin(record.events["grid"], range(outdoors))], axis=0).tolist()
+    frames = record.frames | {"origin_source": np.zeros(len(record.frames["time_s"]), np.int16)}
+    return replace(
+        record, frames=frames, policy_grids=policy_grids, cells=cell_table(scenario, policy_grids, cells)
+    )
 
 
 # The one place where an older record is brought up to date: from each format to the next.
@@ -165,7 +173,10 @@ def _record_in(file: Any, columns_of: Callable[[Any], Any]) -> Record:
     texts = {
         name: json.loads(file.attrs[name]) for name in ("summary", "grids", "stages", "actions", "notes")
     }
-    texts["world"] = json.loads(file.attrs.get("world", "{}"))
+    texts |= {
+        name: json.loads(file.attrs.get(name, none))
+        for name, none in (("world", "{}"), ("policy_grids", "[]"))
+    }
     return Record(scenario=file.attrs["scenario"], **tables, **texts)
 
 
@@ -234,7 +245,8 @@ def record_run(setup: Setup, path: Path, options: Options | None = None, home: P
         file.attrs["scenario"] = scenario_text(setup.scenario, home)
         file.attrs["summary"] = json.dumps(summary)
         # An interior's grid follows the open world's, at its action's index.
-        file.attrs["grids"] = json.dumps([*grid_names(setup.scenario, setup.world), *setup.actions])
+        names, policy_grids = zip(*setup.core_grids, *((action, -1) for action in setup.actions), strict=True)
+        file.attrs["grids"], file.attrs["policy_grids"] = json.dumps(names), json.dumps(policy_grids)
         file.attrs["stages"] = json.dumps([*setup.scenario.platform.stages])
         file.attrs["actions"] = json.dumps([*setup.actions])
         file.attrs["notes"] = json.dumps(setup.notes)

@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayfar.native.grids import Level, levels_of
-from wayfar.native.metrics import flattened
+from wayfar.native.metrics import RELOAD_WITHIN_S, flattened
 from wayfar.results.gates import Judgement, judge
 from wayfar.results.record import Columns, Record
 from wayfar.schema.messages import validated
 
 CELL_COLUMNS = ("grid", "level", "promotion", "cell_x", "cell_y", "cell_z")
-RELOAD_WITHIN_S = 10  # as in the metric `reloads`
 Rows = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
@@ -145,8 +144,7 @@ class Recorded:
 
     def policy_grid(self, grid: Any) -> Any:
         """From a `grid` column to an index among the policy's grids; -1 for an interior or no cell."""
-        outdoors = (grid >= 0) & (grid < len(self.record.grids) - len(self.record.actions))
-        return np.where(outdoors, grid % len(self.levels), -1)
+        return np.take([*self.record.policy_grids, -1], grid)
 
     def cell_name(self, table: Columns, row: int) -> str:
         grid, level, promotion = (int(table[name][row]) for name in ("grid", "level", "promotion"))

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayfar.native.audit import addresses_of, cell_weights, names_of, objects_at, with_cell_size
-from wayfar.native.grids import grid_names
 from wayfar.native.playing import Setup
 from wayfar.native.probes import top_speed_m_s, worst_place
 from wayfar.native.structs import box_of, view
@@ -34,10 +33,10 @@ def agreement(setup: Setup, addresses: NDArray[Any]) -> dict[str, Any] | None:
     codes = {name: code for code, name in enumerate(policy.grids)}
     grid = np.array([codes.get(cell.grid, -1) for cell in theirs])
     placed = np.column_stack([ours[key] for key in ("promotion", "cell_x", "cell_y", "cell_z")])
+    grids, policy_grids = zip(*setup.core_grids, strict=True)
     (different,) = np.nonzero(
-        (logged != placed).any(axis=1) | ((grid >= 0) & (grid != ours["grid"] % len(codes)))
+        (logged != placed).any(axis=1) | ((grid >= 0) & (grid != np.take(policy_grids, ours["grid"])))
     )
-    grids = grid_names(setup.scenario, setup.world)
     return {
         "listed": len(rows),
         "same": len(rows) - len(different),
@@ -91,7 +90,7 @@ def _largest(
 
 
 def _heaviest(setup: Setup, cells: NDArray[Any]) -> list[Survey]:
-    grids = grid_names(setup.scenario, setup.world)
+    grids = [name for name, _ in setup.core_grids]
     return [
         {
             "grid": grids[cell["grid"]],
@@ -164,7 +163,7 @@ HEADER = ("name", "grid", "promotion", "cell_x", "cell_y", "cell_z")
 def write_cells(path: Path, setup: Setup, addresses: NDArray[Any]) -> None:
     """In the order of the world's table. An always-loaded object has no grid, and zeros for its cell."""
     names = names_of(setup.world, np.arange(len(addresses)))
-    grids = np.array([*grid_names(setup.scenario, setup.world), ""], object)[addresses["grid"]]
+    grids = np.array([*(name for name, _ in setup.core_grids), ""], object)[addresses["grid"]]
     with replacing(path) as scratch:
         write_csv(
             scratch, HEADER, zip(names, grids, *(addresses[key].tolist() for key in HEADER[2:]), strict=True)

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wayfar.native.metrics import RELOAD_WITHIN_S
 from wayfar.report.plots import style
 from wayfar.report.plots.gnuplot import PIXELS, Figure, Panel
 from wayfar.report.plots.series import Floats, peaks, pixel_starts, stretches
-from wayfar.results.recorded import RELOAD_WITHIN_S, Flags, Recorded
+from wayfar.results.recorded import Flags, Recorded
 from wayfar.text import readable
 
 BARS = PIXELS // 2
