@@ -1,13 +1,16 @@
 """wayfar init, inspect, report and export"""
 
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from wayfar.api.answers import Answer
 from wayfar.commands.console import Console
 from wayfar.commands.options import Changes, ScenarioName, Settings
+
+Format = StrEnum("Format", ["perfetto", "csv", "gif", "unreal"])
 
 
 def init(
@@ -86,7 +89,7 @@ def export(
         ),
     ],
     to: Annotated[
-        Literal["perfetto", "csv", "gif", "unreal"],
+        Format,
         typer.Option("--to", help="A trace, the frames, an animation, or engine settings."),
     ],
     settings: Settings = None,
