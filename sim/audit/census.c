@@ -3,13 +3,16 @@
 #include <math.h>
 
 #include "support/cell_map.h"
+#include "support/numeric.h"
 
-enum { REACH = 3, ALONG = 1, ENTERED = 2 }; // the reach is in cubes
+enum { REACH = 3 }; // in cubes
+enum { ALONG = 1, ENTERED };
 
 static wf_cell cube_between(wf_vec3 a, wf_vec3 b, double share, double side_m) {
-    return (wf_cell){.x = (int64_t)floor((a.x + (b.x - a.x) * share) / side_m),
-                     .y = (int64_t)floor((a.y + (b.y - a.y) * share) / side_m),
-                     .z = (int64_t)floor((a.z + (b.z - a.z) * share) / side_m)};
+    wf_vec3 p = plus(a, times(minus(b, a), share));
+    return (wf_cell){.x = (int64_t)floor(p.x / side_m),
+                     .y = (int64_t)floor(p.y / side_m),
+                     .z = (int64_t)floor(p.z / side_m)};
 }
 
 static void enter(cell_map *cubes, wf_cell at) {

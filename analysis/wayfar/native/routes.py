@@ -20,7 +20,7 @@ from wayfar.schema.sources import Hold, Interior, Leg, Moving, Source, Sweep, Te
 
 _ARRIVAL_S = 1  # after a last teleport, which no frame would otherwise reach
 _HEADING_M = 1  # of travel, over which a file's heading is taken
-_EYE_M = 2
+EYE_M = 2
 _LEVEL_LEGS = ("hold", "interior", "circle", "spiral", "wander", "sweep")  # which state no height
 _HANGING_M = 10  # signs and bridges may be this far above a route that is on the ground
 _SAMPLE = np.dtype([("time_s", "f8"), ("position", "f8", 3), ("yaw_deg", "f8"), ("pitch_deg", "f8")])
@@ -94,12 +94,12 @@ def _first_position(scenario: Scenario, source: Source, bounds: Bounds, seed: in
     if isinstance(first := next(iter(source.legs.values())), Waypoints):
         return first.path[0]
     if scenario.world.planet_radius_m:
-        return scenario.world.planet_radius_m + _EYE_M, 0, 0
+        return scenario.world.planet_radius_m + EYE_M, 0, 0
     x, y = (
         (low + high) / 2 if math.isfinite(low) else 0
         for low, high in zip(bounds[0][:2], bounds[1], strict=False)
     )
-    return x, y, _EYE_M
+    return x, y, EYE_M
 
 
 def _add_leg(route: Route, key: str, leg: Leg, source: Source, around: Any) -> None:
@@ -136,7 +136,7 @@ def _add_legs(route: Route, name: str, source: Source, around: Any, relief: Any)
             relief = None
         _add_leg(route, f"sources.{name}.legs.{leg_name}", leg, source, around)
         if relief:
-            lib.sim_route_drape(route.native, first, relief, _EYE_M)
+            lib.sim_route_drape(route.native, first, relief, EYE_M)
 
 
 def _arrive(route: Route, around: Any) -> None:
@@ -155,7 +155,7 @@ def lowest_ground_m(scenario: Scenario, world: BuiltWorld) -> float:
 
 
 def is_under(height_m: float, floor_m: float) -> bool:
-    return floor_m < math.inf and height_m < max(floor_m - _HANGING_M, min(floor_m, 0) - _EYE_M)
+    return floor_m < math.inf and height_m < max(floor_m - _HANGING_M, min(floor_m, 0) - EYE_M)
 
 
 def _refuse_underground(scenario: Scenario, key: str, route: Route, world: BuiltWorld) -> None:
@@ -163,7 +163,7 @@ def _refuse_underground(scenario: Scenario, key: str, route: Route, world: Built
     position = route.samples["position"]
     if radius_m := scenario.world.planet_radius_m:
         heights_m = np.linalg.norm(position, axis=1) - radius_m
-        if heights_m.max() < -_EYE_M or heights_m.min() < -radius_m / 100:
+        if heights_m.max() < -EYE_M or heights_m.min() < -radius_m / 100:
             raise bad_key(
                 key,
                 f"the route is inside the planet; expected it to keep {radius_m:,.0f} m or more from "
@@ -195,7 +195,7 @@ def _build(
     on_ground = table.on_ground if table else not placed
     relief = world.relief if on_ground and world.table and not scenario.world.terrain else None
     if relief:
-        lib.sim_route_drape(route.native, 0, relief, 0 if table else _EYE_M)
+        lib.sim_route_drape(route.native, 0, relief, 0 if table else EYE_M)
     if source.path:
         path = Waypoints(kind="waypoints", path=source.path, speed_m_s=source.speed_m_s or 1)
         _add_leg(route, name, path, source, around)

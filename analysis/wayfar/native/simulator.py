@@ -1,6 +1,9 @@
 """Prepares scenarios for running, and keeps what they can share."""
 
-from cachetools import LRUCache, cached
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
 
 from wayfar.errors import naming
 from wayfar.native.definition import all_actions
@@ -12,6 +15,16 @@ from wayfar.native.vetting import check_cells_in_range, check_frames, check_laye
 from wayfar.native.world import BuiltWorld, build_world, world_bounds, world_seed
 from wayfar.readers.model import RouteTable
 from wayfar.schema.scenario import Scenario
+
+Value = TypeVar("Value")
+
+
+def _kept(cache: LRUCache[Hashable, Value], key: Hashable, make: Callable[[], Value]) -> Value:
+    if key not in cache:
+        if len(cache) == cache.maxsize:
+            cache.popitem()  # first, since a world can take gigabytes
+        cache[key] = make()
+    return cache[key]
 
 
 def _read_routes(scenario: Scenario, world: BuiltWorld) -> tuple[dict[str, RouteTable], list[str]]:
@@ -27,10 +40,9 @@ class Simulator:
     """It takes input files to stay as they are for as long as it lives."""
 
     def __init__(self) -> None:
-        # Each takes a key, and a function that makes the value if none is kept under that.
-        self._worlds, self._tables, self._partitions = (
-            cached(LRUCache(size), key=lambda key, _: key)(lambda _, make: make()) for size in (4, 16, 6)
-        )
+        self._worlds = LRUCache[Hashable, BuiltWorld](4)
+        self._tables = LRUCache[Hashable, tuple[dict[str, RouteTable], list[str]]](16)
+        self._partitions = LRUCache[Hashable, tuple[BuiltWorld, Any]](6)
 
     def prepare(self, scenario: Scenario) -> Setup:
         spec, seed = scenario.world, world_seed(scenario)
@@ -38,9 +50,11 @@ class Simulator:
             with naming(scenario.origin):
                 check_cells_in_range(scenario, world_bounds(scenario, None), scenario.sources)
         world_key = repr((spec.objects, seed, spec.always_loaded_above_m))
-        world = self._worlds(world_key, lambda: build_world(spec.objects, seed, spec.always_loaded_above_m))
+        world = _kept(
+            self._worlds, world_key, lambda: build_world(spec.objects, seed, spec.always_loaded_above_m)
+        )
         files = repr([(name, source) for name, source in scenario.sources.items() if source.file])
-        tables, notes = self._tables((world_key, files), lambda: _read_routes(scenario, world))
+        tables, notes = _kept(self._tables, (world_key, files), lambda: _read_routes(scenario, world))
 
         with naming(scenario.origin):
             bounds = world_bounds(scenario, world)
@@ -54,8 +68,10 @@ class Simulator:
             arena = Arena()
             grids = native_grids(scenario, world, arena)
             # A partition points into its world, so they are kept together.
-            world, partition = self._partitions(
-                (world_key, partition_key(scenario)), lambda: (world, build_partition(world, grids))
+            world, partition = _kept(
+                self._partitions,
+                (world_key, partition_key(scenario)),
+                lambda: (world, build_partition(world, grids)),
             )
             notes = [
                 *(world.table.notes if world.table else []),

@@ -93,14 +93,15 @@ def read_content(path: Path, most_rows: int = MAX_OBJECTS, key: str = "world.obj
 
 
 def read_object_draft(path: Path, spec: ObjectFile, key: str) -> ObjectDraft:
-    content = "" if _XML.match(_head_of(path)) else read_content(path, MAX_OBJECTS, key)
+    is_xml = is_gpx(path)
+    content = "" if is_xml else read_content(path, MAX_OBJECTS, key)
     if is_geojson(content):
         _refuse_keys(path, spec, "GeoJSON", allowed=("unit", "columns"))
         return read_geojson_objects(path, content, spec)
     if isinstance(content, str) and is_log(content):
         _refuse_keys(path, spec, "an Unreal log", own_unit="cm")
         return read_unreal_world(path, content)
-    if _XML.match(read_head(path)) or (isinstance(content, str) and is_capture(content)):
+    if is_xml or (isinstance(content, str) and is_capture(content)):
         raise InputError(f"{path}: expected a world: a table, GeoJSON, a tile manifest or an Unreal log")
     return read_object_table(path, content, spec)
 

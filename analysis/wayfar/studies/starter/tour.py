@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wayfar.native.routes import EYE_M
 from wayfar.readers.model import ObjectTable
 
 SPEED_M_S = 15
-_MOST_STOPS, _LONGEST_M, _EYE_M = 6, 9000, 2
+_MOST_STOPS, _LONGEST_M = 6, 9000
 
 
 def _densest(
@@ -19,7 +20,7 @@ def _densest(
     totals, stops = np.bincount(square_of, weights), list[NDArray[np.float64]]()
     while len(stops) < _MOST_STOPS and totals.any():
         within = square_of == (best := totals.argmax())
-        stops.append(np.append(centers[within].mean(axis=0), np.median(floors[within]) + _EYE_M))
+        stops.append(np.append(centers[within].mean(axis=0), np.median(floors[within]) + EYE_M))
         totals[abs(squares - squares[best]) < 2] = 0
     return stops
 
